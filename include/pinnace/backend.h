@@ -1,0 +1,178 @@
+/* Extends the runtime with a backend. The built-in backends are tables of this same kind.
+ *
+ *     open      once for each environment and argument
+ *     claim     when a network is prepared: does it run this node?
+ *     pack      then: put the node's weights in the form that its kernel reads
+ *     plan      for each set of input shapes: turn nodes into steps
+ *     create    for each context: a step's execution data
+ *     update    when an operand of the step moves
+ *     execute   on every run
+ *
+ * Any of these may be called from several threads at once, for different networks or contexts.
+ */
+#ifndef PINNACE_BACKEND_H
+#define PINNACE_BACKEND_H
+
+#include <pinnace/builder.h>
+#include <pinnace/pinnace.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PNN_BACKEND_VERSION 1
+
+/* Of packed weights, step configurations, scratch and intermediate tensors. */
+#define PNN_ALIGNMENT 64
+
+/* Writes a message to `error`, which may be NULL, and returns `status`. */
+PNN_API PNN_CHECKED __attribute__((format(printf, 3, 4))) pnn_status pnn_fail(pnn_error *error,
+                                                                              pnn_status status,
+                                                                              const char *format,
+                                                                              ...);
+
+/* ---- The graph ------------------------------------------------------------------------------- */
+
+/* Those given to `claim` and `pack` last for the call, and may have open shapes. Those given to
+ * `plan` last as long as its steps, and have none. */
+typedef struct pnn_node pnn_node;
+typedef struct pnn_tensor pnn_tensor;
+
+PNN_API const pnn_node_info *pnn_node_describe(const pnn_node *node);
+
+/* Rises in the order of execution, without gaps among the nodes given to `plan`. */
+PNN_API size_t pnn_node_position(const pnn_node *node);
+
+PNN_API size_t pnn_node_input_count(const pnn_node *node);
+PNN_API size_t pnn_node_output_count(const pnn_node *node);
+
+/* NULL for an operand that is left out or past the last. */
+PNN_API const pnn_tensor *pnn_node_input(const pnn_node *node, size_t index);
+PNN_API const pnn_tensor *pnn_node_output(const pnn_node *node, size_t index);
+
+/* An attribute, with its default filled in and its range verified. NULL if the operator has none
+ * of that name. */
+PNN_API const pnn_attribute *pnn_node_attribute(const pnn_node *node, const char *name);
+
+/* What `pack` made for the node, or NULL. */
+PNN_API const void *pnn_node_packed(const pnn_node *node);
+
+/* By the operator's definition, at the planned shapes. 0 for one that has none. */
+PNN_API uint64_t pnn_node_multiply_adds(const pnn_node *node);
+
+/* If the node maps each byte of one 8-bit input to a byte of its output, and its other inputs are
+ * single constants, returns true and gives that input's index. A `table` that is not NULL is
+ * filled by the reference kernel. */
+PNN_API bool pnn_node_tabulate(const pnn_node *node, size_t *input, uint8_t table[256]);
+
+PNN_API const pnn_tensor_info *pnn_tensor_describe(const pnn_tensor *tensor);
+
+/* A constant's elements. NULL for other tensors, and after `pack` for a constant that it
+ * absorbed. */
+PNN_API const void *pnn_tensor_constant(const pnn_tensor *tensor);
+
+/* The node that computes the tensor, or NULL. */
+PNN_API const pnn_node *pnn_tensor_writer(const pnn_tensor *tensor);
+
+/* How many operands and outputs name the tensor. A step may leave out a tensor whose every use is
+ * its own. */
+PNN_API size_t pnn_tensor_uses(const pnn_tensor *tensor);
+
+/* ---- Packing --------------------------------------------------------------------------------- */
+
+typedef struct pnn_packer pnn_packer;
+
+/* Gives the node's one block of packed weights, zeroed. It must hold no pointers, and be right at
+ * every input shape. */
+PNN_API PNN_CHECKED pnn_status pnn_packer_allocate(pnn_packer *packer, size_t bytes, void **packed,
+                                                   pnn_error *error);
+
+/* Says that the block replaces this constant input, so the network need not keep both. */
+PNN_API void pnn_packer_absorb(pnn_packer *packer, size_t input);
+
+/* ---- Steps ----------------------------------------------------------------------------------- */
+
+/* Part of a step's work: the units from `begin` up to `end`. Tasks of one step may run at the same
+ * time, in any order; the results must not depend on how the units were divided. */
+typedef struct pnn_task {
+    const void *config;
+    void *data;         /* From `create`, or NULL. */
+    void *const *slots; /* Each operand's address. Only outputs may be written. */
+    void *scratch;      /* This thread's own. */
+    bool resumed;       /* Scratch is as this thread's last task of the step left it; else junk. */
+    size_t begin;
+    size_t end;
+} pnn_task;
+
+typedef struct pnn_step_spec {
+    size_t size;
+    const char *name; /* Must outlive the backend's device. */
+    const pnn_node *const *nodes;
+    size_t node_count;
+    /* The slots: inputs, then outputs. An input may be NULL, and then so is its address. */
+    const pnn_tensor *const *operands;
+    size_t input_count;
+    size_t output_count;
+    /* Bit i says that input i may lie at the same address as the first output. */
+    uint32_t in_place_inputs;
+    /* Copied into the plan, which contexts share. It may point to packed weights and to nodes, but
+     * never to an operand. */
+    const void *config;
+    size_t config_bytes;
+    size_t scratch_bytes; /* For each thread. */
+    size_t units;         /* Pieces of work that tasks may divide. The default is 1. */
+    uint64_t cost_ns;     /* A rough time on one thread; short steps are not divided. */
+    bool real_time;       /* `update` and `execute` make no allocation, lock or system call. */
+    pnn_status (*execute)(const pnn_task *task, pnn_error *error);
+
+    /* Optional: a step whose slots are all the execution data that it needs leaves these NULL. */
+    pnn_status (*create)(void *device, const void *config, void **data, pnn_error *error);
+    void (*update)(void *data, size_t slot, void *address);
+    void (*destroy)(void *data);
+} pnn_step_spec;
+
+typedef struct pnn_planner pnn_planner;
+
+/* How many threads may share a step of this plan. */
+PNN_API size_t pnn_planner_threads(const pnn_planner *planner);
+
+/* Zeroed memory that lasts as long as the plan. */
+PNN_API PNN_CHECKED pnn_status pnn_planner_allocate(pnn_planner *planner, size_t bytes,
+                                                    void **memory, pnn_error *error);
+
+/* Appends a step. Its inputs must be there by then. */
+PNN_API PNN_CHECKED pnn_status pnn_planner_add_step(pnn_planner *planner, const pnn_step_spec *spec,
+                                                    pnn_error *error);
+
+/* ---- The table ------------------------------------------------------------------------------- */
+
+/* `claim` and `plan` are required. */
+struct pnn_backend {
+    size_t size;
+    uint32_t version; /* PNN_BACKEND_VERSION */
+    const char *name;
+
+    /* `argument` is what followed the colon in the list of backends, or "". The allocator outlives
+     * the device. */
+    pnn_status (*open)(const char *argument, const pnn_allocator *allocator, void **device,
+                       pnn_error *error);
+    void (*close)(void *device);
+    const char *(*describe)(void *device);
+    double (*measure_peak)(void *device);
+
+    /* Returns NULL to claim the node, or else the reason, which must outlive the device. It is
+     * asked only about nodes whose types and quantisation the operator defines. */
+    const char *(*claim)(void *device, const pnn_node *node);
+
+    pnn_status (*pack)(void *device, const pnn_node *node, pnn_packer *packer, pnn_error *error);
+
+    /* Adds steps that compute `nodes`: consecutive nodes that it claimed, none of them with only
+     * empty outputs. */
+    pnn_status (*plan)(void *device, const pnn_node *const *nodes, size_t count,
+                       pnn_planner *planner, pnn_error *error);
+};
+
+#ifdef __cplusplus
+}
+#endif
+#endif

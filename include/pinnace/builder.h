@@ -1,0 +1,103 @@
+/* Makes models. The file readers use this same builder. docs/operators.md lists the operators, with
+ * their operands and attributes.
+ *
+ * A builder remembers its first failure and ignores what follows, so only pnn_builder_finish needs
+ * checking. It copies all that it is given. One call at a time.
+ */
+#ifndef PINNACE_BUILDER_H
+#define PINNACE_BUILDER_H
+
+#include <pinnace/pinnace.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct pnn_builder pnn_builder;
+
+/* A tensor of the entry point being built. */
+typedef uint32_t pnn_tensor_id;
+
+/* Stands for an optional operand that is left out. */
+#define PNN_NO_TENSOR ((pnn_tensor_id)0)
+
+/* Values of the attribute "padding". */
+typedef enum pnn_padding {
+    PNN_PADDING_EXPLICIT = 0, /* As the attribute "pads" says: none by default. */
+    PNN_PADDING_SAME = 1      /* For ceil(input / stride) outputs; an odd one goes at the end. */
+} pnn_padding;
+
+/* Values of the attribute "rounding": how a quantised sum of products reaches the output's scale,
+ * by the factor input scale * weight scale / output scale. */
+typedef enum pnn_rounding {
+    PNN_ROUND_TWICE = 0,        /* A rounded Q31 product, then a rounded shift. */
+    PNN_ROUND_TWICE_NARROW = 1, /* The same, with the first two scales multiplied in float32. */
+    PNN_ROUND_ONCE = 2          /* A float64 product, with halves rounded away from zero. */
+} pnn_rounding;
+
+/* Values of the attribute "coordinates": where a resized pixel lies in its source. */
+typedef enum pnn_coordinates {
+    PNN_COORDINATES_ASYMMETRIC = 0,
+    PNN_COORDINATES_ALIGN_CORNERS = 1,
+    PNN_COORDINATES_HALF_PIXEL = 2
+} pnn_coordinates;
+
+/* The operator decides which of the value fields it reads. */
+typedef struct pnn_attribute {
+    const char *name;
+    int64_t integer;
+    float real;
+    const int64_t *integers;
+    size_t count; /* Of `integers`. */
+    const char *text;
+} pnn_attribute;
+
+typedef struct pnn_node_spec {
+    size_t size;
+    const char *name; /* The operator. */
+    const pnn_tensor_id *inputs;
+    size_t input_count;
+    const pnn_tensor_id *outputs;
+    size_t output_count;
+    const pnn_attribute *attributes; /* Those left out take their defaults. */
+    size_t attribute_count;
+    /* What messages call the node. Without `origin`: the operator, and the node's position. */
+    const char *origin;
+    size_t origin_index;
+} pnn_node_spec;
+
+/* `environment` may be NULL. */
+PNN_API PNN_CHECKED pnn_status pnn_builder_create(pnn_environment *environment,
+                                                  pnn_builder **builder, pnn_error *error);
+PNN_API void pnn_builder_release(pnn_builder *builder);
+
+/* Starts an entry point, to which the calls below add. A model that never calls this has one, named
+ * "main". */
+PNN_API void pnn_builder_entry(pnn_builder *builder, const char *name);
+
+/* Adds the next input, whose dimensions may be open. */
+PNN_API pnn_tensor_id pnn_builder_input(pnn_builder *builder, const pnn_tensor_info *info);
+
+/* Adds a constant. `length` must be exactly what the type and the shape need. */
+PNN_API pnn_tensor_id pnn_builder_constant(pnn_builder *builder, const pnn_tensor_info *info,
+                                           const void *data, size_t length);
+
+/* Adds a tensor for one node to compute. Its shape is inferred, and need not be given. */
+PNN_API pnn_tensor_id pnn_builder_tensor(pnn_builder *builder, const pnn_tensor_info *info);
+
+/* Adds a node, after the nodes that compute its inputs. */
+PNN_API void pnn_builder_node(pnn_builder *builder, const pnn_node_spec *spec);
+
+/* Makes any tensor the next output. `name` may be NULL for the tensor's own. Among the inputs, and
+ * among the outputs, one with an empty or repeated name is named for its position instead, as in
+ * "output_1". */
+PNN_API void pnn_builder_output(pnn_builder *builder, pnn_tensor_id tensor, const char *name);
+
+/* Verifies the graphs and makes the model. Afterwards the builder can only be released. */
+PNN_API PNN_CHECKED pnn_status pnn_builder_finish(pnn_builder *builder, pnn_model **model,
+                                                  pnn_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
