@@ -1,0 +1,104 @@
+/* Reads a model's signatures, each of which becomes an entry point. */
+#include "formats/tflite/tflite.h"
+
+#include <string.h>
+
+#include "formats/tflite/schema.h"
+#include "formats/tflite/subgraph.h"
+
+bool pnn_tflite_recognize(const pnn_source *source) {
+    return source->length >= PNN_TFLITE_HEADER_LENGTH &&
+           memcmp((const char *)source->data + 4, "TFL3", 4) == 0;
+}
+
+/* The names that a signature's `maps` give to each of `indexes`, with NULL where they give none.
+ * A tensor that is listed twice takes its names in turn. Returns NULL on failure. */
+static const char **read_names(pnn_tflite_subgraph *graph, pnn_flat_vector indexes,
+                               pnn_flat_vector maps) {
+    typedef struct alias {
+        const char *name;
+        struct alias *next;
+    } alias;
+    alias *aliases = pnn_tflite_allocate(graph, maps.count, sizeof *aliases);
+    alias **first = pnn_tflite_allocate(graph, graph->tensors.count, sizeof(alias *));
+    const char **names = pnn_tflite_allocate(graph, indexes.count, sizeof *names);
+    if (!aliases || !first || !names) return NULL;
+    for (size_t i = maps.count; i-- > 0;) {
+        pnn_flat_table map = pnn_flat_table_at(maps, i, "name");
+        uint32_t tensor = pnn_flat_uint32(map, TENSOR_MAP_TENSOR);
+        if (!pnn_flat_table_at(graph->tensors, tensor, "tensor").position) return NULL;
+        aliases[i] = (alias){pnn_flat_string(map, TENSOR_MAP_NAME), first[tensor]};
+        first[tensor] = &aliases[i];
+    }
+    for (size_t i = 0; i < indexes.count; i++) {
+        uint32_t tensor = (uint32_t)pnn_flat_int32_at(indexes, i);
+        if (tensor >= graph->tensors.count || !first[tensor]) continue;
+        names[i] = first[tensor]->name;
+        first[tensor] = first[tensor]->next;
+    }
+    return names;
+}
+
+static void add_inputs(pnn_tflite_subgraph *graph, pnn_flat_table table, pnn_flat_table signature) {
+    pnn_flat_vector indexes = pnn_flat_scalars(table, SUBGRAPH_INPUTS, sizeof(int32_t));
+    const char **names = read_names(graph, indexes, pnn_flat_tables(signature, SIGNATURE_INPUTS));
+    for (size_t i = 0; names && i < indexes.count; i++)
+        pnn_tflite_add_input(graph, pnn_flat_int32_at(indexes, i), names[i]);
+}
+
+static void add_outputs(pnn_tflite_subgraph *graph, pnn_flat_table table,
+                        pnn_flat_table signature) {
+    pnn_flat_vector indexes = pnn_flat_scalars(table, SUBGRAPH_OUTPUTS, sizeof(int32_t));
+    const char **names = read_names(graph, indexes, pnn_flat_tables(signature, SIGNATURE_OUTPUTS));
+    for (size_t i = 0; names && i < indexes.count; i++) {
+        int32_t index = pnn_flat_int32_at(indexes, i);
+        pnn_tflite_tensor tensor = pnn_tflite_use(graph, index);
+        if (tensor.id == PNN_NO_TENSOR && (tensor.obstacle || index == OMITTED_TENSOR))
+            pnn_flat_fail(graph->file, PNN_BAD_MODEL, "output %zu %s", i,
+                          tensor.obstacle ? tensor.obstacle : "is omitted");
+        pnn_builder_output(graph->builder, tensor.id, names[i]);
+    }
+}
+
+/* An absent signature reads as one for subgraph 0 that names nothing. */
+static void add_entry(pnn_tflite_subgraph *graph, pnn_flat_vector subgraphs,
+                      pnn_flat_table signature) {
+    uint32_t index = pnn_flat_uint32(signature, SIGNATURE_SUBGRAPH);
+    pnn_flat_table table = pnn_flat_table_at(subgraphs, index, "subgraph");
+    graph->tensors = pnn_flat_tables(table, SUBGRAPH_TENSORS);
+    graph->states = pnn_tflite_allocate(graph, graph->tensors.count, sizeof *graph->states);
+    if (!graph->states) return;
+
+    const char *key = pnn_flat_string(signature, SIGNATURE_KEY);
+    pnn_builder_entry(graph->builder, key && *key ? key : "main");
+    add_inputs(graph, table, signature);
+    pnn_flat_vector operators = pnn_flat_tables(table, SUBGRAPH_OPERATORS);
+    for (size_t i = 0; i < operators.count && graph->file->status == PNN_OK; i++)
+        pnn_tflite_add_node(graph, pnn_flat_table_at(operators, i, "operator"), i);
+    add_outputs(graph, table, signature);
+}
+
+pnn_status pnn_tflite_read(pnn_builder *builder, const pnn_source *source, pnn_error *error) {
+    pnn_flatbuffer file;
+    pnn_flat_table model = pnn_flat_open(&file, source->data, source->length, error);
+    uint32_t version = pnn_flat_uint32(model, MODEL_VERSION);
+    if (version != SCHEMA_VERSION)
+        pnn_flat_fail(&file, PNN_BAD_MODEL, "the file has TFLite schema version %u, not %d",
+                      version, SCHEMA_VERSION);
+    pnn_tflite_subgraph graph = {.builder = builder, .file = &file};
+    graph.operator_codes = pnn_flat_tables(model, MODEL_OPERATOR_CODES);
+    graph.buffers = pnn_flat_tables(model, MODEL_BUFFERS);
+    pnn_flat_vector subgraphs = pnn_flat_tables(model, MODEL_SUBGRAPHS);
+    pnn_flat_vector signatures = pnn_flat_tables(model, MODEL_SIGNATURES);
+    if (signatures.count == 0) add_entry(&graph, subgraphs, (pnn_flat_table){.buffer = &file});
+
+    /* Subgraph 0 is what LiteRT runs by default, so its signatures go first. */
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < signatures.count && file.status == PNN_OK; i++) {
+            pnn_flat_table signature = pnn_flat_table_at(signatures, i, "signature");
+            bool is_default = pnn_flat_uint32(signature, SIGNATURE_SUBGRAPH) == 0;
+            if (is_default == (pass == 0)) add_entry(&graph, subgraphs, signature);
+        }
+    }
+    return file.status;
+}
