@@ -1,0 +1,143 @@
+#include <stdlib.h>
+
+#include "subcommands.h"
+
+/* The member of that name, which `make` creates if need be. */
+static cJSON *member(cJSON *object, const char *name, cJSON *(*make)(void)) {
+    char *key = as_utf8(name);
+    cJSON *item = json_item(object, key);
+    if (!item) {
+        item = make();
+        cJSON_AddItemToObject(object, key, item);
+    }
+    free(key);
+    return item;
+}
+
+static cJSON *make_zero(void) { return cJSON_CreateNumber(0); }
+
+static void tally(cJSON *counts, const char *name) {
+    cJSON *count = member(counts, name, make_zero);
+    cJSON_SetNumberHelper(count, count->valuedouble + 1);
+}
+
+static void describe_tensors(cJSON *array, const pnn_tensor_info *const *infos, size_t count) {
+    for (size_t index = 0; index < count; index++) json_append_tensor(array, infos[index]);
+}
+
+/* What the file says, which is known even if no backend can run it. */
+static void describe_source(const pnn_entry_info *entry, cJSON *object) {
+    json_add_text(object, "name", entry->name);
+    describe_tensors(cJSON_AddArrayToObject(object, "inputs"), entry->inputs, entry->input_count);
+    describe_tensors(cJSON_AddArrayToObject(object, "outputs"), entry->outputs,
+                     entry->output_count);
+    cJSON *operators = cJSON_AddObjectToObject(object, "operators");
+    const pnn_node_info *previous = NULL;
+    for (size_t index = 0; index < entry->node_count; index++) {
+        const pnn_node_info *node = entry->nodes[index];
+        /* One of the file's operators may have become several nodes. */
+        if (!previous || previous->origin_index != node->origin_index) {
+            tally(operators, node->origin);
+        }
+        previous = node;
+    }
+}
+
+static bool describe_plan(session *work, size_t entry_index, cJSON *object) {
+    if (!session_select(work, entry_index)) return false;
+    const pnn_entry_info *entry = work->entry;
+    cJSON *placement = cJSON_AddObjectToObject(object, "placement");
+    for (size_t index = 0; index < entry->node_count; index++) {
+        const pnn_node_info *node = entry->nodes[index];
+        const char *backend = node->backend ? node->backend : "none";
+        tally(member(placement, backend, cJSON_CreateObject), node->name);
+    }
+    json_add_nodes(object, entry->nodes, entry->node_count);
+    if (!session_plan(work)) return false;
+    json_add_count(object, "steps", work->plan->step_count);
+    json_add_count(object, "arena_bytes", work->plan->arena_bytes);
+    json_add_count(object, "bytes_copied", work->plan->bytes_copied);
+    return true;
+}
+
+static bool gather(session *work, cJSON *report) {
+    cJSON *entries = cJSON_AddArrayToObject(report, "entries");
+    const pnn_entry_info *entry = NULL;
+    size_t index = work->entry_index;
+    for (; (entry = pnn_model_entry(work->model, index)); index++) {
+        describe_source(entry, json_append(entries));
+        if (work->options->entry) break;
+    }
+    bool done = session_prepare(work, report);
+    if (done) json_add_count(report, "weight_bytes", pnn_network_weight_bytes(work->network));
+    index = work->entry_index;
+    for (cJSON *item = entries->child; done && item; item = item->next) {
+        done = describe_plan(work, index++, item);
+    }
+    json_add_text(report, "error", done ? NULL : work->error.text);
+    return done;
+}
+
+static double first_number(const cJSON *object, const char *key) {
+    return cJSON_GetNumberValue(json_first(object, key));
+}
+
+static void print_tensor(const char *field, const cJSON *item) {
+    const cJSON *quantization = json_item(item, "quantization");
+    int count = cJSON_GetArraySize(json_item(quantization, "scales"));
+    char *detail =
+        count == 1 ? format(", scale %g, zero point %.0f", first_number(quantization, "scales"),
+                            first_number(quantization, "zero_points"))
+        : count    ? format(", %d scales along axis %.0f", count, json_number(quantization, "axis"))
+                   : NULL;
+    say_field(field, "%s: %s%s%s", json_text(item, "name"), json_text(item, "type"),
+              json_shape_text(item).text, detail ? detail : "");
+    free(detail);
+}
+
+static void print_entry(const cJSON *entry) {
+    say("%s", "");
+    if (*json_text(entry, "name")) say_field("entry", "%s", json_text(entry, "name"));
+    for (cJSON *input = json_first(entry, "inputs"); input; input = input->next) {
+        print_tensor("input", input);
+    }
+    for (cJSON *output = json_first(entry, "outputs"); output; output = output->next) {
+        print_tensor("output", output);
+    }
+    const char *field = "operators";
+    for (cJSON *count = json_first(entry, "operators"); count; count = count->next) {
+        say_field(field, "%4.0f %s", count->valuedouble, count->string);
+        field = "";
+    }
+    field = "placement";
+    for (cJSON *backend = json_first(entry, "placement"); backend; backend = backend->next) {
+        for (const cJSON *count = backend->child; count; count = count->next) {
+            say_field(field, "%4.0f %-22s %s", count->valuedouble, count->string, backend->string);
+            field = "";
+        }
+    }
+    if (!json_item(entry, "steps")) return;
+    say_field("steps", "%.0f, copying %s of inputs and outputs", json_number(entry, "steps"),
+              bytes_text(json_number(entry, "bytes_copied")).text);
+    say_field("arena", "%s", bytes_text(json_number(entry, "arena_bytes")).text);
+}
+
+static void print(const cJSON *report) {
+    say_field("model", "%s", json_text(report, "model"));
+    if (json_item(report, "weight_bytes")) {
+        session_print(report);
+        say_field("weights", "%s", bytes_text(json_number(report, "weight_bytes")).text);
+    }
+    for (cJSON *entry = json_first(report, "entries"); entry; entry = entry->next) {
+        print_entry(entry);
+    }
+}
+
+const subcommand inspect_subcommand = {
+    .name = "inspect",
+    .arguments = "MODEL",
+    .summary = "Show a model's inputs, outputs, operators, placement and arena size",
+    .gather = gather,
+    .print = print,
+    .reports_on_failure = true,
+};

@@ -1,0 +1,206 @@
+#include "options.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "subcommands.h"
+
+/* In the order of the bits below. */
+static const subcommand *const subcommands[] = {&run_subcommand, &bench_subcommand,
+                                                &inspect_subcommand};
+#define RUN 1U
+#define BENCH 2U
+#define INSPECT 4U
+#define ALL (RUN | BENCH | INSPECT)
+enum { SUBCOMMAND_COUNT = sizeof subcommands / sizeof(const subcommand *) };
+
+typedef struct flag flag;
+struct flag {
+    const char *name;
+    const char *value; /* What the help calls it, or NULL for a switch. */
+    unsigned subcommands;
+    bool (*parse)(const flag *self, const char *text, void *field);
+    size_t offset; /* Of its field in `options`. */
+    const char *help;
+    size_t lowest, highest; /* Of a count. */
+};
+
+static bool parse_switch(const flag *self, const char *text, void *field) {
+    (void)self;
+    (void)text;
+    *(bool *)field = true;
+    return true;
+}
+
+static bool parse_text(const flag *self, const char *text, void *field) {
+    *(const char **)field = text;
+    return *text || fail("--%s needs a value", self->name);
+}
+
+static bool parse_list(const flag *self, const char *text, void *field) {
+    text_list *list = field;
+    list->items = must(reallocarray(list->items, list->count + 1, sizeof *list->items));
+    return parse_text(self, text, &list->items[list->count++]);
+}
+
+static bool parse_count(const flag *self, const char *text, void *field) {
+    char *end = NULL;
+    size_t count = strtoul(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end || count < self->lowest || count > self->highest) {
+        return fail("--%s takes a whole number from %zu to %zu, not \"%s\"", self->name,
+                    self->lowest, self->highest, text);
+    }
+    *(size_t *)field = count;
+    return true;
+}
+
+static bool parse_channels(const flag *self, const char *text, void *field) {
+    channel_values *channels = field;
+    channels->count = 0;
+    for (const char *at = text; channels->count < MOST_CHANNELS;) {
+        char *end = NULL;
+        double value = strtod(at, &end);
+        if (end == at || !isfinite(value) || (*end && *end != ',')) break;
+        channels->values[channels->count++] = value;
+        if (!*end) return true;
+        at = end + 1;
+    }
+    return fail("--%s takes one number, or one per channel with commas between, not \"%s\"",
+                self->name, text);
+}
+
+static bool parse_divisors(const flag *self, const char *text, void *field) {
+    if (!parse_channels(self, text, field)) return false;
+    const channel_values *channels = field;
+    for (size_t index = 0; index < channels->count; index++) {
+        if (channels->values[index] <= 0) {
+            return fail("--%s must be above zero, not \"%s\"", self->name, text);
+        }
+    }
+    return true;
+}
+
+#define INTO(parser, field) .parse = (parser), .offset = offsetof(options, field)
+
+static const flag flags[] = {
+    {"input", "[NAME=]FILE", RUN | BENCH, INTO(parse_list, inputs),
+     .help = "A picture, .npy file or raw bytes; once for each input"},
+    {"mean", "M[,M,M]", RUN | BENCH, INTO(parse_channels, mean),
+     .help = "Subtract from pixels, which run from 0 to 255 (default 0)"},
+    {"std", "S[,S,S]", RUN | BENCH, INTO(parse_divisors, deviation),
+     .help = "Then divide by this, in the same units (default 255)"},
+    {"labels", "FILE", RUN, INTO(parse_text, labels), .help = "Names of the classes, one a line"},
+    {"top", "N", RUN, INTO(parse_count, top), .help = "Classes to show (default 5)", 1, 1000000},
+    {"output-dir", "DIR", RUN, INTO(parse_text, output_folder),
+     .help = "Write each output there as a .npy file"},
+    {"runs", "N", BENCH, INTO(parse_count, runs),
+     .help = "Runs to time (default: a second's worth, at least 10)", 1, 10000000},
+    {"profile", NULL, BENCH, INTO(parse_switch, profile),
+     .help = "Show each step's time and share of the measured peak"},
+    {"entry", "NAME", ALL, INTO(parse_text, entry),
+     .help = "Choose one of the model's entry points (signatures)"},
+    {"threads", "N", ALL, INTO(parse_count, threads),
+     .help = "Threads that share a run; 0 is automatic (default 1)", 0, 1024},
+    {"backend", "A,B", ALL, INTO(parse_text, backends),
+     .help = "Backends to try, in order (default cpu,reference)"},
+    {"json", NULL, ALL, INTO(parse_switch, json), .help = "Print JSON instead of text"},
+    {"help", NULL, ALL, INTO(parse_switch, help), .help = "Show this help"},
+    {"version", NULL, ALL, INTO(parse_switch, version), .help = "Show the version"},
+};
+enum { FLAG_COUNT = sizeof flags / sizeof *flags };
+
+/* With NULL, whether every subcommand takes it. */
+static bool takes(const subcommand *subject, const flag *candidate) {
+    for (size_t index = 0; index < SUBCOMMAND_COUNT; index++) {
+        if (subcommands[index] == subject) return candidate->subcommands >> index & 1U;
+    }
+    return candidate->subcommands == ALL;
+}
+
+void print_help(const subcommand *subject) {
+    if (subject) {
+        say("Usage: pinnace %s %s [OPTION]...", subject->name, subject->arguments);
+        say("%s.", subject->summary);
+    } else {
+        say("Usage: pinnace COMMAND MODEL [OPTION]...");
+        say("Runs neural networks. \"pinnace COMMAND --help\" lists a command's own options.");
+        say("%s", "");
+        say("Commands:");
+        for (size_t index = 0; index < SUBCOMMAND_COUNT; index++) {
+            say("  %-9s%s", subcommands[index]->name, subcommands[index]->summary);
+        }
+    }
+    say("%s", "");
+    say("Options:");
+    for (const flag *each = flags; each < flags + FLAG_COUNT; each++) {
+        if (!takes(subject, each)) continue;
+        int width = 17 - (int)strlen(each->name);
+        say("  --%s %-*s %s", each->name, width, each->value ? each->value : "", each->help);
+    }
+}
+
+static bool parse_word(const char *word, options *self) {
+    if (self->model) return fail("unexpected \"%s\" after the model, %s", word, self->model);
+    if (self->subcommand) {
+        self->model = word;
+        return true;
+    }
+    for (size_t index = 0; index < SUBCOMMAND_COUNT; index++) {
+        if (strcmp(word, subcommands[index]->name) == 0) self->subcommand = subcommands[index];
+    }
+    return self->subcommand || fail("\"%s\" is not a command; try pinnace --help", word);
+}
+
+/* getopt_long returns FIRST_FLAG plus a flag's index. */
+enum { WORD = 1, FIRST_FLAG = 256 };
+
+static bool parse_arguments(int argc, char **argv, options *self, bool *given) {
+    struct option table[FLAG_COUNT + 1] = {0};
+    for (int index = 0; index < FLAG_COUNT; index++) {
+        int argument = flags[index].value ? required_argument : no_argument;
+        table[index] = (struct option){flags[index].name, argument, NULL, FIRST_FLAG + index};
+    }
+    for (;;) {
+        const char *argument = argv[optind];
+        int found = getopt_long(argc, argv, "-:h", table, NULL);
+        if (found == -1) break;
+        if (found >= FIRST_FLAG) {
+            const flag *chosen = &flags[found - FIRST_FLAG];
+            given[found - FIRST_FLAG] = true;
+            if (!chosen->parse(chosen, optarg, (char *)self + chosen->offset)) return false;
+        } else if (found == WORD) {
+            if (!parse_word(optarg, self)) return false;
+        } else if (found == 'h') {
+            self->help = true;
+        } else if (optopt >= FIRST_FLAG) {
+            return fail("--%s %s value", flags[optopt - FIRST_FLAG].name,
+                        found == ':' ? "needs a" : "takes no");
+        } else {
+            return fail("%s is not an option; try pinnace --help", argument);
+        }
+    }
+    for (; optind < argc; optind++) { /* After "--". */
+        if (!parse_word(argv[optind], self)) return false;
+    }
+    return true;
+}
+
+bool options_parse(int argc, char **argv, options *self) {
+    *self = (options){.threads = 1, .top = 5};
+    bool given[FLAG_COUNT] = {0};
+    if (!parse_arguments(argc, argv, self, given)) return false;
+    if (self->help || self->version) return true;
+    if (!self->subcommand) return fail("no command given; try pinnace --help");
+    const char *name = self->subcommand->name;
+    for (size_t index = 0; index < FLAG_COUNT; index++) {
+        if (given[index] && !takes(self->subcommand, &flags[index])) {
+            return fail("%s has no --%s; try pinnace %s --help", name, flags[index].name, name);
+        }
+    }
+    return self->model || fail("%s needs a model; try pinnace %s --help", name, name);
+}
+
+void options_free(options *self) { free(self->inputs.items); }

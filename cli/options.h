@@ -1,0 +1,43 @@
+/* The command line. One table of flags drives both the parser and the help. */
+#ifndef PINNACE_CLI_OPTIONS_H
+#define PINNACE_CLI_OPTIONS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { MOST_CHANNELS = 3 };
+
+typedef struct channel_values {
+    size_t count; /* 0 if the flag was not given; 1 stands for every channel. */
+    double values[MOST_CHANNELS];
+} channel_values;
+
+typedef struct text_list {
+    size_t count;
+    const char **items;
+} text_list;
+
+typedef struct subcommand subcommand;
+
+/* Text points into argv, and is NULL where a flag was not given. */
+typedef struct options {
+    const subcommand *subcommand;
+    const char *model;
+    const char *entry;
+    const char *backends;
+    const char *labels;
+    const char *output_folder;
+    text_list inputs;
+    channel_values mean, deviation;
+    size_t threads, top, runs;
+    bool profile, json, help, version;
+} options;
+
+/* On success, one of `help`, `version` and `model` is set. Free the options either way. */
+bool options_parse(int argc, char **argv, options *self);
+void options_free(options *self);
+
+/* Of one subcommand, or with NULL of the whole command. */
+void print_help(const subcommand *subject);
+
+#endif

@@ -1,0 +1,19 @@
+#ifndef PINNACE_CLI_SUBCOMMANDS_H
+#define PINNACE_CLI_SUBCOMMANDS_H
+
+#include "json.h"
+#include "session.h"
+
+struct subcommand {
+    const char *name;
+    const char *arguments; /* For the usage line. */
+    const char *summary;
+    /* Does the work on a loaded model, and adds the results to the report. */
+    bool (*gather)(session *work, cJSON *report);
+    void (*print)(const cJSON *report);
+    bool reports_on_failure; /* What `gather` found before it failed is still worth printing. */
+};
+
+extern const subcommand run_subcommand, bench_subcommand, inspect_subcommand;
+
+#endif
