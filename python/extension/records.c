@@ -1,0 +1,110 @@
+#include "native.h"
+
+#include <string.h>
+
+/* Makes the Python value for `items[index]`. */
+typedef PyObject *item_maker(const module_state *module, const void *items, size_t index);
+
+static PyObject *tuple_of(const module_state *module, const void *items, size_t count,
+                          item_maker *make) {
+    PyObject *tuple = PyTuple_New((Py_ssize_t)count);
+    for (size_t i = 0; tuple && i < count; i++) {
+        PyObject *item = make(module, items, i);
+        if (!item || PyTuple_SetItem(tuple, (Py_ssize_t)i, item) < 0) Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+/* A name from a model may be any bytes. Escaping keeps different names different. */
+static PyObject *name_record(const char *name) {
+    if (!name) Py_RETURN_NONE;
+    return PyUnicode_DecodeUTF8(name, (Py_ssize_t)strlen(name), "surrogateescape");
+}
+
+static PyObject *dimension_item(const module_state *Py_UNUSED(module), const void *items,
+                                size_t index) {
+    return PyLong_FromLongLong(((const int64_t *)items)[index]);
+}
+
+PyObject *shape_record(const pnn_shape *shape) {
+    if (!shape || shape->rank == PNN_OPEN) Py_RETURN_NONE;
+    return tuple_of(NULL, shape->dims, (size_t)shape->rank, dimension_item);
+}
+
+static PyObject *scale_item(const module_state *Py_UNUSED(module), const void *items,
+                            size_t index) {
+    return PyFloat_FromDouble(((const float *)items)[index]);
+}
+
+static PyObject *zero_point_item(const module_state *Py_UNUSED(module), const void *items,
+                                 size_t index) {
+    return PyLong_FromLong(((const int32_t *)items)[index]);
+}
+
+static PyObject *quantization_record(const module_state *module,
+                                     const pnn_quantization *quantization) {
+    size_t count = quantization->count;
+    if (count == 0) Py_RETURN_NONE;
+    return PyObject_CallMethod(module->records, "Quantization", "NNN",
+                               tuple_of(module, quantization->scales, count, scale_item),
+                               tuple_of(module, quantization->zero_points, count, zero_point_item),
+                               count > 1 ? PyLong_FromLong(quantization->axis)
+                                         : Py_NewRef(Py_None));
+}
+
+static PyObject *tensor_item(const module_state *module, const void *items, size_t index) {
+    const pnn_tensor_info *tensor = ((const pnn_tensor_info *const *)items)[index];
+    const char *type = tensor->type == PNN_TYPE_UNKNOWN ? "void" : pnn_type_name(tensor->type);
+    PyObject *dtype = PyObject_CallMethod(module->numpy, "dtype", "s", type);
+    if (!dtype) return NULL;
+    PyObject *quantization = quantization_record(module, &tensor->quantization);
+    return PyObject_CallMethod(module->records, "TensorInfo", "NNNNN", name_record(tensor->name),
+                               dtype, shape_record(&tensor->shape), quantization,
+                               shape_record(tensor->default_shape));
+}
+
+PyObject *tensor_records(const module_state *module, const pnn_tensor_info *const *tensors,
+                         size_t count) {
+    return tuple_of(module, tensors, count, tensor_item);
+}
+
+static PyObject *node_item(const module_state *module, const void *items, size_t index) {
+    const pnn_node_info *node = ((const pnn_node_info *const *)items)[index];
+    return PyObject_CallMethod(module->records, "Node", "NNKN", name_record(node->name),
+                               name_record(node->origin), (unsigned long long)node->origin_index,
+                               name_record(node->backend));
+}
+
+PyObject *node_records(const module_state *module, const pnn_node_info *const *nodes,
+                       size_t count) {
+    return tuple_of(module, nodes, count, node_item);
+}
+
+static PyObject *backend_item(const module_state *module, const void *network, size_t index) {
+    const pnn_backend_info *backend = pnn_network_backend(network, index);
+    return PyObject_CallMethod(module->records, "Backend", "NN", name_record(backend->name),
+                               name_record(backend->device));
+}
+
+PyObject *backend_records(const module_state *module, const pnn_network *network) {
+    size_t count = 0;
+    while (pnn_network_backend(network, count)) count++;
+    return tuple_of(module, network, count, backend_item);
+}
+
+static PyObject *step_item(const module_state *module, const void *items, size_t index) {
+    const pnn_step_info *step = ((const pnn_step_info *const *)items)[index];
+    PyObject *nodes = node_records(module, step->nodes, step->node_count);
+    if (!nodes) return NULL;
+    return PyObject_CallMethod(module->records, "Step", "NNNNK", name_record(step->name),
+                               name_record(step->backend), nodes, shape_record(&step->shape),
+                               (unsigned long long)step->multiply_adds);
+}
+
+PyObject *plan_record(const module_state *module, const pnn_plan_info *plan) {
+    PyObject *steps = tuple_of(module, plan->steps, plan->step_count, step_item);
+    if (!steps) return NULL;
+    return PyObject_CallMethod(module->records, "Plan", "KKN",
+                               (unsigned long long)plan->arena_bytes,
+                               (unsigned long long)plan->bytes_copied, steps);
+}

@@ -1,0 +1,110 @@
+"""The plain values that the extension returns and raises. It passes their fields by position."""
+
+import enum
+from dataclasses import dataclass
+
+import numpy as np
+
+
+class Status(enum.IntEnum):
+    """The kind of a failure. The values are those of `pnn_status` in pinnace.h."""
+
+    INVALID_ARGUMENT = 1
+    BAD_MODEL = 2
+    UNSUPPORTED = 3
+    OUT_OF_MEMORY = 4
+    LIMIT_EXCEEDED = 5
+    SYSTEM_ERROR = 6
+    BUSY = 7
+    OUTPUT_TOO_SMALL = 8
+    COPY_FORBIDDEN = 9
+    BACKEND_FAILED = 10
+
+
+class Error(Exception):
+    """A failure in Pinnace. The network and the context stay usable."""
+
+    __module__ = "pinnace"
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message, status)
+        self.status = Status(status)
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+@dataclass(frozen=True)
+class Quantization:
+    """real = scale * (stored - zero_point), with one pair for each index along `axis`.
+
+    Where `axis` is None, one pair serves the whole tensor.
+    """
+
+    scales: tuple[float, ...]
+    zero_points: tuple[int, ...]
+    axis: int | None
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    """An input or an output."""
+
+    name: str
+    dtype: np.dtype[np.generic]
+    shape: tuple[int, ...] | None
+    """-1 for a dimension that depends on the inputs; None if even the rank does."""
+    quantization: Quantization | None
+    default_shape: tuple[int, ...] | None
+    """For an input, `shape` with its open dimensions as the model suggests them."""
+
+
+@dataclass(frozen=True)
+class Node:
+    """An operator in the graph, with its name and position in the model's file."""
+
+    name: str
+    origin: str
+    origin_index: int
+    backend: str | None
+    """None if nothing has to run for it, as for a reshape."""
+
+
+@dataclass(frozen=True)
+class Backend:
+    """A backend and what it runs on, such as "cpu" and "avx2"."""
+
+    name: str
+    device: str
+
+
+@dataclass(frozen=True)
+class Step:
+    """One kernel of a plan, and the nodes that it computes."""
+
+    name: str
+    backend: str | None
+    """None for the runtime's own steps, such as "copy"."""
+    nodes: tuple[Node, ...]
+    shape: tuple[int, ...]
+    """Of its first output."""
+    multiply_adds: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The steps that run the model at one set of input shapes."""
+
+    arena_bytes: int
+    """Working memory: intermediate tensors, and every thread's scratch."""
+    bytes_copied: int
+    """By its "copy" steps, on every run."""
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a run did."""
+
+    bytes_copied: int
+    """Of inputs and outputs that could not be used in place. 0 after a failure."""
