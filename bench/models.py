@@ -1,0 +1,89 @@
+"""The models that the benchmark holds Pinnace to, their inputs, and what counts as right."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from PIL import Image
+
+Array = npt.NDArray[Any]
+
+HEADLINE = (
+    "mobilenet_v2_224_uint8",
+    "mobilenet_v2_224_int8",
+    "mlperf_vww_96_int8",
+    "mlperf_resnet8_float",
+    "mediapipe_face_detection_short_fp16",
+    "mediapipe_hand_landmark_lite_fp16",
+)
+
+
+@dataclass(frozen=True)
+class Case:
+    """A model with its inputs, and the outputs of LiteRT's reference kernels for them."""
+
+    path: Path
+    inputs: list[Array]
+    expected: list[Array]
+
+
+def make_input(shape: tuple[int, ...], dtype: np.dtype[Any], photo: Path) -> Array:
+    """The photo where the shape is a colour picture's, and otherwise seeded random values."""
+    if len(shape) == 4 and shape[3] == 3:
+        with Image.open(photo) as image:
+            pixels = np.asarray(image.convert("RGB").resize((shape[2], shape[1])))
+        unit = np.broadcast_to(pixels / 255, shape)
+    else:
+        unit = np.random.default_rng(0).random(shape)
+    if dtype.kind in "iu":
+        limits = np.iinfo(dtype)
+        unit = np.rint(limits.min + unit * (limits.max - limits.min))
+    return np.array(unit, dtype, order="C")
+
+
+def make_case(path: Path, photo: Path) -> Case:
+    oracle = Interpreter(str(path), experimental_op_resolver_type=OpResolverType.BUILTIN_REF)
+    oracle.allocate_tensors()
+    inputs = []
+    for detail in oracle.get_input_details():
+        inputs.append(make_input(tuple(detail["shape"]), np.dtype(detail["dtype"]), photo))
+        oracle.set_tensor(detail["index"], inputs[-1])
+    oracle.invoke()
+    expected = [oracle.get_tensor(detail["index"]) for detail in oracle.get_output_details()]
+    return Case(path, inputs, expected)
+
+
+class WrongOutputError(Exception):
+    pass
+
+
+def check_outputs(outputs: list[Array], expected: list[Array], *, exact: bool) -> str:
+    """Raises WrongOutputError, or returns a remark on an inexact result that still counts.
+
+    With `exact`, integers must be equal and floats within 1e-4 of the largest magnitude. Peers
+    round and saturate in their own ways, so without it only another answer altogether is wrong.
+    """
+    layouts = [
+        [(str(array.dtype), array.shape) for array in arrays] for arrays in (outputs, expected)
+    ]
+    if layouts[0] != layouts[1]:
+        raise WrongOutputError(f"gave {layouts[0]}, not {layouts[1]}")
+    remarks = []
+    for index, (actual, wanted) in enumerate(zip(outputs, expected, strict=True)):
+        values = wanted.astype(np.float64)
+        error = np.abs(actual - values).max(initial=0)
+        if wanted.dtype.kind == "f":
+            tolerance = 1e-4 * np.abs(values).max(initial=0)
+            leeway = 100 * tolerance
+        else:
+            tolerance = 0
+            leeway = max(np.ptp(values) / 2, 2)
+        if error <= tolerance:
+            continue
+        remarks.append(f"output {index} is off by up to {error:.3g}")
+        if exact or not error <= leeway:
+            raise WrongOutputError(remarks[-1])
+    return ", ".join(remarks)
