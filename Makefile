@@ -1,0 +1,82 @@
+# Short names for what CMake, pip and scripts/ do. CMAKE_ARGS reaches every build.
+PYTHON ?= python3
+export PYTHON
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
+JOBS ?= $(shell nproc)
+CROSS := $(if $(filter aarch64,$(shell uname -m)),x86_64,aarch64)
+BIN := .venv/bin
+MAKEFLAGS += --no-print-directory
+
+# $(call build,FOLDER,OPTIONS) and $(call check,FOLDER,OPTIONS)
+build = cmake -S . -B $1 $(CMAKE_ARGS) $2 && cmake --build $1 --parallel $(JOBS)
+check = $(call build,$1,-DPINNACE_TESTS=ON $2) && \
+	ctest --test-dir $1 --parallel $(JOBS) --output-on-failure --no-tests=error
+LIBRARY_ONLY := -DPINNACE_COMMAND=OFF -DPINNACE_EXAMPLES=OFF
+MEMORY_SANITIZERS := address,undefined
+C_FILES = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.[ch]'))
+
+.NOTPARALLEL:
+.PHONY: all demo test test-all test-native test-cross test-python test-sanitizers package \
+	lint format bench corpus clean
+
+all:
+	$(call build,build)
+
+demo: setup-build all
+	build/pinnace run examples/demo/digits.tflite --input examples/demo/digit.png \
+		--labels examples/demo/labels.txt
+
+test: setup-test test-native test-cross test-python
+
+test-all: PYTEST_ARGS += -m 'slow or not slow'
+test-all: test
+
+test-native: setup-test
+	$(call check,build)
+
+test-cross: setup-test
+	$(call check,build-$(CROSS),--toolchain cmake/$(CROSS).cmake $(LIBRARY_ONLY))
+
+test-python: setup-test all package
+	$(BIN)/pytest $(PYTEST_ARGS)
+
+test-sanitizers: setup-test
+	$(call check,build-address,-DPINNACE_SANITIZE=$(MEMORY_SANITIZERS) $(LIBRARY_ONLY))
+	$(call check,build-thread,-DPINNACE_SANITIZE=thread $(LIBRARY_ONLY))
+
+package: setup-library .venv/test.installed
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(BIN)/pip install --quiet --no-build-isolation --no-deps \
+		--config-settings build-dir=build-python .
+
+lint: setup-test .venv/lint.installed
+	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	cmake -S . -B build-lint -DPINNACE_TESTS=ON -DPINNACE_PYTHON=ON \
+		-DPython_EXECUTABLE=$(abspath $(BIN)/python)
+	cmake -S . -B build-lint-$(CROSS) --toolchain cmake/$(CROSS).cmake $(LIBRARY_ONLY)
+	$(BIN)/python -m scripts.tidy --jobs $(JOBS) build-lint build-lint-$(CROSS)
+
+format: .venv/lint.installed
+	$(BIN)/clang-format -i $(C_FILES)
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+bench: .venv/bench.installed package
+	$(BIN)/python -m bench.compare $(BENCH_ARGS)
+
+corpus: setup-corpus
+	$(PYTHON) -m scripts.corpus
+
+clean:
+	rm -rf build build-*/
+
+setup-%:
+	@scripts/setup.sh $*
+
+.venv/%.installed: $(wildcard requirements/*.txt) | setup-python
+	@echo "Installing requirements/$*.txt into .venv"
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements/$*.txt
+	touch $@
