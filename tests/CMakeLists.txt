@@ -1,0 +1,46 @@
+find_package(Threads REQUIRED)
+
+if(PINNACE_PACKAGE_ARCHITECTURE) # Set by the toolchain files in cmake/.
+    set(cmocka_root ${PROJECT_BINARY_DIR}/cmocka)
+    set(CMOCKA_INCLUDE_DIR ${cmocka_root}/usr/include)
+    set(CMOCKA_LIBRARY ${cmocka_root}/usr/lib/${CMAKE_SYSTEM_PROCESSOR}-linux-gnu/libcmocka.so)
+    if(NOT EXISTS ${CMOCKA_LIBRARY})
+        message(STATUS "Fetching cmocka for ${PINNACE_PACKAGE_ARCHITECTURE} into ${cmocka_root}")
+        execute_process(
+            COMMAND sh ${PROJECT_SOURCE_DIR}/cmake/fetch-cmocka.sh ${PINNACE_PACKAGE_ARCHITECTURE}
+                    ${cmocka_root}
+            COMMAND_ERROR_IS_FATAL ANY)
+    endif()
+else()
+    find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
+    find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+endif()
+
+file(GLOB support_sources CONFIGURE_DEPENDS c/support/*.c)
+add_library(test_support OBJECT ${support_sources})
+target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
+target_link_libraries(test_support PUBLIC pinnace_static ${CMOCKA_LIBRARY} Threads::Threads m)
+
+# Each c/test_NAME.c is a program, and a test for ctest.
+file(GLOB programs CONFIGURE_DEPENDS c/test_*.c)
+list(TRANSFORM programs REPLACE ".*/test_(.*)\\.c$" "\\1")
+if(PINNACE_SANITIZE OR CMAKE_CROSSCOMPILING)
+    # Sanitizers and emulators make system calls and page faults of their own, and do not support
+    # starting a thread in the child of a process that has several.
+    list(REMOVE_ITEM programs real_time fork)
+endif()
+
+foreach(name IN LISTS programs)
+    add_executable(test_${name} c/test_${name}.c)
+    target_link_libraries(test_${name} PRIVATE test_support)
+    set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                                  ${CMAKE_CURRENT_BINARY_DIR})
+    add_test(NAME ${name} COMMAND test_${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endforeach()
+
+if(TARGET test_real_time)
+    foreach(function malloc calloc aligned_alloc posix_memalign pthread_mutex_lock)
+        target_link_options(test_real_time PRIVATE LINKER:--wrap=${function})
+    endforeach()
+endif()

@@ -1,0 +1,161 @@
+#include "check.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "shared.h"
+
+#define TOLERANCE 2e-5F
+
+/* One set of data, and what it should give. */
+typedef struct trial {
+    arrays inputs;
+    arrays right;
+    arrays serial; /* The outputs on one thread. */
+    arrays parallel;
+} trial;
+
+typedef struct checker {
+    check options;
+    graph listed;
+    pnn_model *model;
+    char backends[64];
+    trial trials[2]; /* One for each edge. */
+} checker;
+
+#define MISMATCH(c, format, ...)                                                                   \
+    FAIL("on %s: " format "\n%s", (c)->backends, __VA_ARGS__, (c)->listed.listing)
+
+static bool is_close(float value, float right, float floor) {
+    if (!isfinite(right)) return value == right || (isnan(value) && isnan(right));
+    return fabsf(value - right) <= TOLERANCE * fmaxf(fabsf(right), floor);
+}
+
+static void compare(const checker *c, const trial *t, size_t index) {
+    const array *found = &t->serial.items[index], *right = &t->right.items[index];
+    const char *data = t == c->trials ? "first" : "second";
+    if (found->type == PNN_FLOAT32) {
+        const float *values = found->data, *answers = right->data;
+        for (size_t i = 0; i < found->length / sizeof *values; i++) {
+            if (is_close(values[i], answers[i], c->options.floor)) continue;
+            MISMATCH(c, "%s run, output %zu, element %zu is %.9g, not %.9g", data, index, i,
+                     values[i], answers[i]);
+        }
+    } else if (memcmp(found->data, right->data, found->length) != 0) {
+        const uint8_t *bytes = found->data, *answers = right->data;
+        size_t i = 0;
+        while (bytes[i] == answers[i]) i++;
+        MISMATCH(c, "%s run, output %zu, byte %zu is %d, not %d", data, index, i, bytes[i],
+                 answers[i]);
+    }
+}
+
+/* No element that is left unwritten can then pass for the right one. */
+static void poison(const array *values, const array *right) {
+    uint8_t *bytes = values->data;
+    const uint8_t *answers = right->data;
+    if (values->type == PNN_FLOAT32)
+        memset(bytes, 0xff, values->length);
+    else
+        for (size_t i = 0; i < values->length; i++) bytes[i] = (uint8_t)~answers[i];
+}
+
+static void run_trial(const session *s, const trial *t, const arrays *outputs) {
+    for (size_t i = 0; i < outputs->count; i++) poison(&outputs->items[i], &t->right.items[i]);
+    bind_arrays(s, &t->inputs, outputs);
+    const pnn_plan_info *info = plan(s);
+    ASSERT_OK(pnn_context_allocate(s->context, s->request, why()));
+    if (info->arena_bytes) assert_true(ledger_scribble(&shared_ledger, info->arena_bytes));
+    run(s);
+}
+
+static void check_backends(checker *c) {
+    pnn_network_options options = {.size = sizeof options, .backends = c->backends};
+    pnn_network *network;
+    pnn_error *error = why();
+    if (pnn_network_prepare(c->model, &options, &network, error)) MISMATCH(c, "%s", error->text);
+
+    session s = start(network, NULL);
+    for (trial *t = c->trials; t < c->trials + COUNT(c->trials); t++) {
+        run_trial(&s, t, &t->serial);
+        for (size_t i = 0; i < t->serial.count; i++) compare(c, t, i);
+    }
+    if (c->options.steps && plan(&s)->step_count != c->options.steps) {
+        MISMATCH(c, "the steps are %s", list_steps(&s));
+    }
+    stop(&s);
+
+    s = start(network, shared_pool());
+    for (trial *t = c->trials; t < c->trials + COUNT(c->trials); t++) {
+        run_trial(&s, t, &t->parallel);
+        if (!same_bits(&t->serial, &t->parallel)) MISMATCH(c, "%s", "threads change the result");
+    }
+    stop(&s);
+    pnn_network_release(network);
+}
+
+static array filled(pnn_type type, pnn_shape shape, edge guard, const void *data) {
+    array values = new_array(type, shape, guard);
+    memcpy(values.data, data, values.length);
+    make_read_only(&values);
+    return values;
+}
+
+static void make_trial(checker *c, const session *oracle, edge guard) {
+    const check *options = &c->options;
+    trial *t = &c->trials[guard];
+    if (options->answer) {
+        const pnn_tensor_info *in = oracle->entry->inputs[0], *out = oracle->entry->outputs[0];
+        t->inputs = (arrays){1, {filled(in->type, in->shape, guard, options->given)}};
+        t->right = (arrays){1, {filled(out->type, options->shape, guard, options->answer)}};
+    } else {
+        bool extreme = guard == GUARD_START;
+        float magnitude = extreme && options->extreme ? options->extreme : options->magnitude;
+        input_recipe recipe = {guard, extreme, magnitude, options->open};
+        t->inputs = new_inputs(oracle, &c->listed.random, &recipe);
+        t->right = new_outputs(oracle, guard);
+        run(oracle);
+    }
+    t->serial.count = t->parallel.count = pnn_model_entry(c->model, 0)->output_count;
+    for (size_t i = 0; i < t->serial.count; i++) {
+        const array *right = &t->right.items[i];
+        t->serial.items[i] = new_array(right->type, right->shape, guard);
+        t->parallel.items[i] = new_array(right->type, right->shape, guard);
+    }
+}
+
+void check_graph(const check *options) {
+    checker c = {.options = *options, .listed = *options->subject};
+    if (!c.options.floor) c.options.floor = 1;
+    c.model = finish(options->subject);
+
+    pnn_network *reference = options->oracle ? prepare_graph(options->oracle, "reference")
+                                             : prepare(c.model, "reference");
+    session oracle = start(reference, NULL);
+    make_trial(&c, &oracle, GUARD_END);
+    make_trial(&c, &oracle, GUARD_START);
+    stop(&oracle);
+    pnn_network_release(reference);
+
+    if (options->answer || options->oracle) {
+        snprintf(c.backends, sizeof c.backends, "reference");
+        check_backends(&c);
+    }
+    const char *list = options->backends ? options->backends : "cpu";
+    const char *cpu = strstr(list, "cpu");
+    if (!cpu) FAIL("\"%s\" does not name cpu", list);
+    for (const char *const *name = cpu_backends(); *name; name++) {
+        snprintf(c.backends, sizeof c.backends, "%.*s%s%s", (int)(cpu - list), list, *name,
+                 cpu + strlen("cpu"));
+        check_backends(&c);
+    }
+
+    for (trial *t = c.trials; t < c.trials + COUNT(c.trials); t++) {
+        release_arrays(&t->inputs);
+        release_arrays(&t->right);
+        release_arrays(&t->serial);
+        release_arrays(&t->parallel);
+    }
+    pnn_model_release(c.model);
+}

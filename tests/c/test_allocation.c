@@ -1,0 +1,148 @@
+/* Running out of memory, at every point where the library can. */
+#include <string.h>
+
+#include "support/support.h"
+
+/* Repeats a call that ran out of memory. Only one allocation is refused, so it must then pass. */
+#define ASSERT_RECOVERS(call, handle)                                                              \
+    do {                                                                                           \
+        pnn_status first = (call);                                                                 \
+        if (first == PNN_OK) break;                                                                \
+        ASSERT_FAILS(first, PNN_OUT_OF_MEMORY, "memory");                                          \
+        assert_null(handle);                                                                       \
+        ASSERT_OK(call);                                                                           \
+    } while (0)
+
+/* Reaches folding, fusion, packing, views, a copy, and three backends. */
+static pnn_status build(pnn_environment *environment, pnn_model **model, pnn_error *error) {
+    pnn_builder *builder;
+    *model = NULL;
+    pnn_status status = pnn_builder_create(environment, &builder, error);
+    if (status != PNN_OK) return status;
+    graph *g = wrap_builder(builder, 1);
+    tensor image = input(g, FLOAT32, SHAPE(PNN_OPEN, 4, 4, 3));
+    tensor x = node(g, FLOAT32, OPERANDS(image, AMOUNTS(g, 0, 0, 1, 1, 1, 1, 0, 0)), "pad");
+    x = layer(g, x, SHAPE(100, 3, 3, 3), ORDINARY, "convolution");
+    x = node(g, FLOAT32, OPERANDS(x), "clamp minimum=0");
+    tensor shape = node(g, INT32, OPERANDS(x), "shape");
+    x = node(g, FLOAT32, OPERANDS(x, x), "multiply");
+    tensor offsets = random_constant(g, INT8(0.1F, 0), SHAPE(4, 4, 100));
+    x = node(g, FLOAT32, OPERANDS(x, node(g, FLOAT32, OPERANDS(offsets), "dequantize")), "add");
+    x = node(g, INT8(0.05F, 0), OPERANDS(x), "quantize");
+    x = layer(g, x, SHAPE(1, 3, 3, 100), ORDINARY, "depthwise_convolution padding=same");
+    x = node(g, x.encoding, OPERANDS(x, shape), "reshape");
+    output(g, node(g, x.encoding, OPERANDS(x, INDEXES(g, 1, 3)), "mean"));
+    output(g, image);
+    return try_finish(g, model, error);
+}
+
+/* Returns how many allocations there were. */
+static size_t use_everything(size_t fail_at, const arrays inputs[2], const arrays right[2]) {
+    ledger accounts = {0};
+    pnn_environment *environment = ledger_environment(&accounts, 0);
+    accounts.allocations = 0;
+    accounts.fail_at = fail_at;
+
+    pnn_model *model;
+    pnn_pool *pool;
+    session s;
+    pnn_network_options network_options = {sizeof network_options, "probe,cpu,reference"};
+    pnn_pool_options pool_options = {sizeof pool_options, environment, 2};
+    ASSERT_RECOVERS(build(environment, &model, why()), model);
+    ASSERT_RECOVERS(pnn_network_prepare(model, &network_options, &s.network, why()), s.network);
+    ASSERT_RECOVERS(pnn_pool_create(&pool_options, &pool, why()), pool);
+    pnn_context_options context_options = {sizeof context_options, pool, true};
+    ASSERT_RECOVERS(pnn_context_create(s.network, &context_options, &s.context, why()), s.context);
+    ASSERT_RECOVERS(pnn_request_create(s.network, NULL, &s.request, why()), s.request);
+    s.entry = pnn_network_entry(s.network, 0);
+    ASSERT_RECOVERS(pnn_context_allocate(s.context, s.request, why()), NULL);
+
+    for (int i = 0; i < 3; i++) {
+        arrays outputs = right[i % 2];
+        for (size_t j = 0; j < outputs.count; j++) {
+            outputs.items[j] = new_array(outputs.items[j].type, outputs.items[j].shape, GUARD_END);
+        }
+        ASSERT_RECOVERS(try_run_on(&s, &inputs[i % 2], &outputs), NULL);
+        assert_true(same_bits(&outputs, &right[i % 2]));
+        release_arrays(&outputs);
+    }
+    stop(&s);
+    pnn_pool_release(pool);
+    pnn_network_release(s.network);
+    pnn_model_release(model);
+    pnn_environment_release(environment);
+    assert_null(accounts.blocks);
+    assert_int_equal(probe.destroyed, probe.created);
+    assert_int_equal(probe.closed, probe.opened - 1); /* That of the shared environment. */
+    return accounts.allocations;
+}
+
+TEST(failing_each_allocation_in_turn_leaks_nothing_and_leaves_objects_usable) {
+    pnn_model *model;
+    ASSERT_OK(build(shared_environment(), &model, why()));
+    pnn_network *network = prepare(model, "probe,cpu,reference");
+    session s = start(network, NULL);
+    arrays inputs[2], right[2];
+    for (int i = 0; i < 2; i++) {
+        inputs[i] = new_inputs(&s, &(generator){1}, &(input_recipe){.open = SHAPE(2 + i)});
+        right[i] = run_on(&s, &inputs[i]);
+    }
+    stop(&s);
+    pnn_network_release(network);
+    pnn_model_release(model);
+
+    size_t count = use_everything(0, inputs, right);
+    assert_true(count > 10);
+    for (size_t i = 1; i <= count; i++) assert_true(use_everything(i, inputs, right) >= i);
+    for (int i = 0; i < 2; i++) {
+        release_arrays(&inputs[i]);
+        release_arrays(&right[i]);
+    }
+}
+
+static void *refuse(void *user, size_t bytes, size_t alignment) {
+    (void)user, (void)bytes, (void)alignment;
+    return NULL;
+}
+
+static void never_release(void *user, void *memory, size_t bytes) {
+    (void)user;
+    FAIL("released %zu bytes at %p", bytes, memory);
+}
+
+TEST(environment_reports_its_own_failed_allocation) {
+    pnn_allocator allocator = {NULL, refuse, never_release};
+    pnn_environment_options options = {.size = sizeof options, .allocator = &allocator};
+    pnn_environment *environment = shared_environment();
+    ASSERT_FAILS(pnn_environment_create(&options, &environment, why()), PNN_OUT_OF_MEMORY,
+                 "memory");
+    assert_null(environment);
+}
+
+TEST(working_memory_past_the_limit_is_refused_and_smaller_shapes_still_run) {
+    ledger accounts = {0};
+    pnn_environment *environment = ledger_environment(&accounts, 1000000);
+    graph *g = new_graph_in(environment, 0);
+    tensor x = input(g, FLOAT32, SHAPE(PNN_OPEN, 1, 1, 1));
+    x = node(g, FLOAT32, OPERANDS(x, INDEXES(g, 128, 128)), "resize_nearest");
+    output(g, node(g, FLOAT32, OPERANDS(x), "max_pool window=128,128"));
+    session s = start_graph(g, "reference");
+
+    float in[100] = {7}, out[100];
+    bind_input(&s, 0, in, sizeof in, &SHAPE(100, 1, 1, 1));
+    BIND_OUTPUT(&s, 0, out);
+    ASSERT_FAILS(pnn_run(s.context, s.request, why()), PNN_LIMIT_EXCEEDED, "limit", "1000000");
+    bind_input(&s, 0, in, sizeof in, &SHAPE(2, 1, 1, 1));
+    run(&s);
+    ASSERT_FLOATS(out, 7, 0);
+    stop(&s);
+    pnn_environment_release(environment);
+    assert_null(accounts.blocks);
+}
+
+TEST(constant_that_would_fold_past_the_limit_is_refused) {
+    graph *g = new_graph(0);
+    tensor x = random_constant(g, FLOAT32, SHAPE(1, 1, 1, 1));
+    output(g, node(g, FLOAT32, OPERANDS(x, INDEXES(g, 16000000, 16000000)), "resize_nearest"));
+    ASSERT_FAILS(try_prepare_graph(g, NULL, why()), PNN_LIMIT_EXCEEDED, "limit");
+}

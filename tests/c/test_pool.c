@@ -1,0 +1,166 @@
+#include <dirent.h>
+#include <pthread.h>
+#include <sched.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "support/support.h"
+
+enum { PATIENCE_MS = 20000 };
+
+static pnn_pool *new_pool(size_t threads) {
+    pnn_pool *pool;
+    ASSERT_OK(pnn_pool_create(&(pnn_pool_options){sizeof(pnn_pool_options), NULL, threads}, &pool,
+                              why()));
+    return pool;
+}
+
+static pnn_network *square(int64_t length) {
+    graph *g = new_graph(0);
+    tensor x = input(g, FLOAT32, SHAPE(length));
+    output(g, node(g, FLOAT32, OPERANDS(x, x), "multiply"));
+    return prepare_graph(g, "probe");
+}
+
+enum { THREADS = 3, UNITS = 10007 };
+
+static struct meeting {
+    atomic_int arrivals;
+    void *scratch[THREADS];
+    atomic_int visits[UNITS];
+} meeting;
+
+/* Holds each thread's first task until every thread has one. */
+static pnn_status meet(const pnn_task *task, pnn_error *error) {
+    for (size_t i = task->begin; i < task->end; i++) meeting.visits[i]++;
+    if (task->resumed) return PNN_OK;
+    int seat = meeting.arrivals++;
+    if (seat < THREADS) meeting.scratch[seat] = task->scratch;
+    for (int waited = 0; meeting.arrivals < THREADS; waited++) {
+        if (waited == PATIENCE_MS)
+            return pnn_fail(error, PNN_BACKEND_FAILED, "a thread never came");
+        usleep(1000);
+    }
+    return PNN_OK;
+}
+
+static void run_on_every_thread(pnn_pool *pool) {
+    static float x[UNITS], y[UNITS];
+    meeting = (struct meeting){0};
+    probe.on_task = meet;
+    pnn_network *network = square(UNITS);
+    session s = start(network, pool);
+    BIND_INPUT(&s, 0, x);
+    BIND_OUTPUT(&s, 0, y);
+    run(&s);
+    stop(&s);
+    pnn_network_release(network);
+    probe_reset();
+}
+
+TEST(every_thread_takes_part_with_its_own_scratch_and_each_unit_is_done_once) {
+    run_on_every_thread(shared_pool());
+    for (size_t i = 0; i < UNITS; i++) assert_int_equal(meeting.visits[i], 1);
+    for (size_t i = 0; i < THREADS; i++) {
+        assert_ptr_not_equal(meeting.scratch[i], meeting.scratch[(i + 1) % THREADS]);
+        assert_int_equal((uintptr_t)meeting.scratch[i] % PNN_ALIGNMENT, 0);
+    }
+}
+
+static pthread_t caller;
+
+static pnn_status stay_home(const pnn_task *task, pnn_error *error) {
+    if (pthread_equal(pthread_self(), caller) && task->begin == 0 && task->end == 8) return PNN_OK;
+    return pnn_fail(error, PNN_BACKEND_FAILED, "the step was divided");
+}
+
+TEST(short_step_stays_whole_on_the_calling_thread) {
+    caller = pthread_self();
+    probe.on_task = stay_home;
+    pnn_network *network = square(8);
+    session s = start(network, shared_pool());
+    float x[8] = {3}, y[8];
+    BIND_INPUT(&s, 0, x);
+    BIND_OUTPUT(&s, 0, y);
+    run(&s);
+    ASSERT_FLOATS(y, 9, 0);
+    stop(&s);
+    pnn_network_release(network);
+    probe_reset();
+}
+
+TEST(pool_serves_more_contexts_at_once_than_it_has_threads) {
+    graph *g = new_graph_in(NULL, 1);
+    add_classifier(g, PNN_FLOAT32, PNN_OPEN);
+    pnn_network *network = prepare_graph(g, "cpu");
+    check_streams(network, shared_pool(), 5, network);
+    pnn_network_release(network);
+}
+
+/* Whether the process used under a tenth of a processor for a while. */
+static bool is_idle(void) {
+    enum { WHILE_MS = 50 };
+    clock_t before = clock();
+    usleep(WHILE_MS * 1000);
+    return clock() - before < CLOCKS_PER_SEC * WHILE_MS / 1000 / 10;
+}
+
+TEST(threads_sleep_between_runs_and_wake_for_the_next) {
+    for (int round = 0; round < 2; round++) {
+        run_on_every_thread(shared_pool());
+        assert_true(is_idle() || is_idle() || is_idle());
+    }
+}
+
+static size_t count_threads(void) {
+    DIR *folder = opendir("/proc/self/task");
+    if (!folder) FAIL("cannot list the threads");
+    size_t count = 0;
+    for (struct dirent *entry; (entry = readdir(folder));) count += entry->d_name[0] != '.';
+    closedir(folder);
+    return count;
+}
+
+TEST(only_a_pool_starts_threads_and_releasing_it_ends_them) {
+    shared_pool(); /* A sanitizer may start a thread of its own along with the first. */
+    size_t before = count_threads();
+    graph *g = new_graph_in(NULL, 1);
+    add_classifier(g, PNN_INT8, 1);
+    session s = start_graph(g, NULL);
+    arrays inputs = new_inputs(&s, &(generator){1}, NULL), outputs = run_on(&s, &inputs);
+    assert_in_range(count_threads(), 1, before);
+
+    pnn_pool *pool = new_pool(9);
+    assert_int_equal(pnn_pool_threads(pool), 9);
+    assert_in_range(count_threads(), 9, before + 8);
+    pnn_pool_release(pool);
+    /* The kernel lists a joined thread for a moment longer. */
+    for (int waited = 0; count_threads() > before && waited < PATIENCE_MS; waited++) usleep(1000);
+    assert_in_range(count_threads(), 1, before);
+    release_arrays(&inputs);
+    release_arrays(&outputs);
+    stop(&s);
+}
+
+TEST(automatic_size_follows_the_affinity_mask) {
+    cpu_set_t allowed, one;
+    assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
+    pnn_pool *wide = new_pool(0);
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+    pnn_pool *narrow = new_pool(0);
+    assert_int_equal(sched_setaffinity(0, sizeof allowed, &allowed), 0);
+
+    assert_in_range(pnn_pool_threads(wide), 1, CPU_COUNT(&allowed));
+    assert_int_equal(pnn_pool_threads(narrow), 1);
+    pnn_pool_release(wide);
+    pnn_pool_release(narrow);
+}
+
+TEST(too_many_threads_are_refused) {
+    pnn_pool *pool = shared_pool();
+    pnn_pool_options options = {.size = sizeof options, .threads = 1025};
+    ASSERT_FAILS(pnn_pool_create(&options, &pool, why()), PNN_LIMIT_EXCEEDED, "1024");
+    assert_null(pool);
+}
