@@ -30,9 +30,8 @@ typedef enum pnn_padding {
 /* Values of the attribute "rounding": how a quantised sum of products reaches the output's scale,
  * by the factor input scale * weight scale / output scale. */
 typedef enum pnn_rounding {
-    PNN_ROUND_TWICE = 0,        /* A rounded Q31 product, then a rounded shift. */
-    PNN_ROUND_TWICE_NARROW = 1, /* The same, with the first two scales multiplied in float32. */
-    PNN_ROUND_ONCE = 2          /* A float64 product, with halves rounded away from zero. */
+    PNN_ROUND_TWICE = 0, /* A rounded Q31 product, then a rounded shift. */
+    PNN_ROUND_ONCE = 1   /* A float64 product, with halves rounded away from zero. */
 } pnn_rounding;
 
 /* Values of the attribute "coordinates": where a resized pixel lies in its source. */

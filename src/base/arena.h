@@ -1,0 +1,37 @@
+/* Memory that is freed all at once, with its owner. */
+#ifndef PNN_BASE_ARENA_H
+#define PNN_BASE_ARENA_H
+
+#include "base/environment.h"
+
+typedef struct pnn_arena_block pnn_arena_block;
+
+/* Set `environment`, which must outlive the arena, and zero the rest. */
+typedef struct pnn_arena {
+    const pnn_environment *environment;
+    pnn_arena_block *blocks;
+    char *next;
+    size_t room;
+    size_t bytes; /* Taken from the allocator so far. */
+} pnn_arena;
+
+/* Zeroed memory for `count` elements, aligned to PNN_ALIGNMENT if it is at least that long. NULL if
+ * the size overflows, passes the environment's limit or cannot be had; never NULL for size zero. */
+void *pnn_arena_allocate(pnn_arena *arena, size_t count, size_t size);
+
+#define pnn_arena_array(arena, type, count) ((type *)pnn_arena_allocate(arena, count, sizeof(type)))
+
+void *pnn_arena_copy(pnn_arena *arena, const void *source, size_t count, size_t size);
+
+/* Copies `length` bytes, and adds a NUL. */
+char *pnn_arena_text(pnn_arena *arena, const char *text, size_t length);
+
+/* Returns `array`, or a larger copy of it, with room for one more than `count` elements. `array`
+ * must have been grown from NULL by this function alone. */
+void *pnn_arena_grow(pnn_arena *arena, void *array, size_t count, size_t size);
+
+/* Frees everything, and leaves the arena ready for use. It may itself lie in the freed memory only
+ * if the caller passes a copy. */
+void pnn_arena_free(pnn_arena *arena);
+
+#endif

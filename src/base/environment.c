@@ -1,0 +1,113 @@
+#include "base/environment.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/machine.h"
+#include "base/sizes.h"
+
+enum { MAX_BACKENDS = 256 };
+
+static void *system_allocate(void *user, size_t bytes, size_t alignment) {
+    (void)user;
+    return aligned_alloc(alignment, pnn_round_up(bytes, alignment));
+}
+
+static void system_release(void *user, void *memory, size_t bytes) {
+    (void)user;
+    (void)bytes;
+    free(memory);
+}
+
+static size_t environment_bytes(size_t backend_count) {
+    return sizeof(pnn_environment) + backend_count * sizeof(pnn_backend);
+}
+
+static pnn_status read_backend(pnn_backend *ours, const pnn_backend *theirs, pnn_error *error) {
+    PNN_TRY(pnn_read_sized(ours, sizeof *ours, theirs, "pnn_backend", error));
+    if (!ours->name || !*ours->name || strpbrk(ours->name, ",:"))
+        return pnn_fail(error, PNN_INVALID_ARGUMENT, "a backend needs a name without ',' or ':'");
+    if (ours->version != PNN_BACKEND_VERSION)
+        return pnn_fail(error, PNN_INVALID_ARGUMENT,
+                        "backend '%s' is for interface version %u, and this library has %d",
+                        ours->name, ours->version, PNN_BACKEND_VERSION);
+    if (!ours->claim || !ours->plan)
+        return pnn_fail(error, PNN_INVALID_ARGUMENT, "backend '%s' lacks `claim` or `plan`",
+                        ours->name);
+    return PNN_OK;
+}
+
+pnn_status pnn_environment_create(const pnn_environment_options *options,
+                                  pnn_environment **environment, pnn_error *error) {
+    if (!environment) return pnn_fail(error, PNN_INVALID_ARGUMENT, "`environment` is NULL");
+    *environment = NULL;
+    pnn_environment_options chosen;
+    PNN_TRY(pnn_read_sized(&chosen, sizeof chosen, options, "pnn_environment_options", error));
+    pnn_allocator allocator = {NULL, system_allocate, system_release};
+    if (chosen.allocator) allocator = *chosen.allocator;
+    if (!allocator.allocate || !allocator.release)
+        return pnn_fail(error, PNN_INVALID_ARGUMENT, "an allocator needs both of its functions");
+    if (chosen.backend_count > (chosen.backends ? MAX_BACKENDS : 0))
+        return pnn_fail(error, PNN_INVALID_ARGUMENT, "`backends` is NULL or lists more than %d",
+                        MAX_BACKENDS);
+
+    size_t bytes = environment_bytes(chosen.backend_count);
+    pnn_environment *made = allocator.allocate(allocator.user, bytes, PNN_ALIGNMENT);
+    if (!made) return pnn_out_of_memory(error);
+    size_t limit = chosen.memory_limit ? chosen.memory_limit : pnn_machine_memory("");
+    *made = (pnn_environment){.allocator = allocator,
+                              .memory_limit = pnn_min(limit, SIZE_MAX / 4),
+                              .devices_lock = PTHREAD_MUTEX_INITIALIZER,
+                              .backend_count = chosen.backend_count};
+    for (size_t i = 0; i < chosen.backend_count; i++) {
+        pnn_status status = read_backend(&made->backends[i], chosen.backends[i], error);
+        if (status == PNN_OK) continue;
+        pnn_environment_release(made);
+        return status;
+    }
+    *environment = made;
+    return PNN_OK;
+}
+
+pnn_status pnn_environment_acquire(pnn_environment *given, pnn_environment **environment,
+                                   pnn_error *error) {
+    if (!given) return pnn_environment_create(NULL, environment, error);
+    pnn_retain(&given->references);
+    *environment = given;
+    return PNN_OK;
+}
+
+void pnn_environment_release(pnn_environment *environment) {
+    if (!environment || !pnn_drop(&environment->references)) return;
+    while (environment->devices) {
+        pnn_device *device = environment->devices;
+        environment->devices = device->next;
+        if (device->backend.close) device->backend.close(device->handle);
+        pnn_free(environment, device, device->bytes);
+    }
+    pthread_mutex_destroy(&environment->devices_lock);
+    pnn_free(environment, environment, environment_bytes(environment->backend_count));
+}
+
+void *pnn_allocate(const pnn_environment *environment, size_t bytes) {
+    if (bytes > environment->memory_limit) return NULL;
+    const pnn_allocator *allocator = &environment->allocator;
+    return allocator->allocate(allocator->user, pnn_max(bytes, 1), PNN_ALIGNMENT);
+}
+
+void *pnn_allocate_zeroed(const pnn_environment *environment, size_t bytes) {
+    void *memory = pnn_allocate(environment, bytes);
+    return memory ? memset(memory, 0, bytes) : NULL;
+}
+
+void pnn_free(const pnn_environment *environment, void *memory, size_t bytes) {
+    const pnn_allocator *allocator = &environment->allocator;
+    if (memory) allocator->release(allocator->user, memory, pnn_max(bytes, 1));
+}
+
+pnn_status pnn_check_memory_limit(const pnn_environment *environment, size_t bytes,
+                                  const char *what, pnn_error *error) {
+    if (bytes <= environment->memory_limit) return PNN_OK;
+    return pnn_fail(error, PNN_LIMIT_EXCEEDED, "%s needs %zu bytes, and the memory limit is %zu",
+                    what, bytes, environment->memory_limit);
+}

@@ -1,0 +1,45 @@
+/* The environment: where every object gets its memory, and where opened backends are kept. */
+#ifndef PNN_BASE_ENVIRONMENT_H
+#define PNN_BASE_ENVIRONMENT_H
+
+#include <pthread.h>
+
+#include "base/error.h"
+#include "base/references.h"
+
+/* A backend, opened with one argument. It lives as long as its environment. */
+typedef struct pnn_device {
+    struct pnn_device *next;
+    size_t bytes;
+    pnn_backend backend;
+    void *handle;
+    pnn_backend_info info;
+    char key[]; /* As it was written in a list of backends. */
+} pnn_device;
+
+struct pnn_environment {
+    pnn_references references;
+    pnn_allocator allocator;
+    size_t memory_limit;
+    pthread_mutex_t devices_lock;
+    pnn_device *devices;
+    size_t backend_count;
+    pnn_backend backends[];
+};
+
+/* Retains `given`, or makes a default environment if that is NULL. */
+PNN_CHECKED pnn_status pnn_environment_acquire(pnn_environment *given,
+                                               pnn_environment **environment, pnn_error *error);
+
+/* Aligned to PNN_ALIGNMENT, and not zeroed. NULL on failure or past the limit. */
+void *pnn_allocate(const pnn_environment *environment, size_t bytes);
+void *pnn_allocate_zeroed(const pnn_environment *environment, size_t bytes);
+
+/* `memory` may be NULL. */
+void pnn_free(const pnn_environment *environment, void *memory, size_t bytes);
+
+/* Fails, naming the limit, if `what` needs more than it. */
+PNN_CHECKED pnn_status pnn_check_memory_limit(const pnn_environment *environment, size_t bytes,
+                                              const char *what, pnn_error *error);
+
+#endif

@@ -1,0 +1,255 @@
+/* A job takes a seat, and deals its units out as one share for each thread. A thread works from the
+ * front of its own share, so that it meets the same part of an image in each layer, and then takes
+ * from the back of the others'. Seats belong to the pool, so a worker may look at one at any time;
+ * only a successful claim proves that there is a job, and keeps it there until the worker reports.
+ */
+#include "base/pool.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/clock.h"
+#include "base/machine.h"
+#include "base/sizes.h"
+
+/* A thread spins for about as long as it would take to wake, which carries it from step to step. */
+enum { MAX_THREADS = 1024, MAX_SEATS = 16, SPIN_NS = 100000, CACHE_LINE = 64 };
+
+/* The first unclaimed piece in the low half, and the end in the high half. */
+typedef struct share {
+    _Alignas(CACHE_LINE) _Atomic uint64_t range;
+} share;
+
+typedef struct seat {
+    _Alignas(CACHE_LINE) atomic_bool taken;
+    atomic_size_t grain;
+    share *shares;
+    pnn_job job;
+    size_t piece_units; /* More than 1 only for a job whose units overflow a share. */
+    _Alignas(CACHE_LINE) atomic_uint unfinished;
+    atomic_bool caller_sleeps;
+} seat;
+
+typedef struct worker {
+    pnn_pool *pool;
+    size_t index;
+    pthread_t thread;
+} worker;
+
+struct pnn_pool {
+    _Alignas(CACHE_LINE) atomic_uint epoch; /* Changes when there is something new to see. */
+    atomic_uint sleepers;
+    atomic_bool closing;
+    _Alignas(CACHE_LINE) pnn_references references;
+    pnn_environment *environment;
+    pnn_arena arena;
+    pid_t process;
+    size_t threads;
+    size_t started;
+    worker *workers;
+    size_t seat_count;
+    seat *seats;
+};
+
+static void sleep_while(atomic_uint *word, unsigned value) {
+    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, NULL, NULL, 0);
+}
+
+static void wake_all(atomic_uint *word) {
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+}
+
+static void relax(void) {
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+/* Returns whether `word` changed before the time was up. */
+static bool spin_while(atomic_uint *word, unsigned value) {
+    uint64_t deadline = 0;
+    for (;;) {
+        for (int i = 0; i < 64; i++) {
+            if (atomic_load_explicit(word, memory_order_acquire) != value) return true;
+            relax();
+        }
+        uint64_t now = pnn_now_ns();
+        if (!deadline) deadline = now + SPIN_NS;
+        if (now >= deadline) return false;
+    }
+}
+
+static uint64_t make_range(size_t begin, size_t end) { return (uint64_t)end << 32 | begin; }
+
+/* Claims half of what is left, or all of it if that would leave less than a grain. */
+static bool claim(share *from, bool front, size_t grain, size_t *begin, size_t *end) {
+    uint64_t range = atomic_load_explicit(&from->range, memory_order_relaxed);
+    uint64_t rest;
+    do {
+        size_t first = (uint32_t)range;
+        size_t last = range >> 32;
+        if (first == last) return false;
+        size_t count = last - first < 2 * grain ? last - first : (last - first + front) / 2;
+        *begin = front ? first : last - count;
+        *end = *begin + count;
+        rest = front ? make_range(*end, last) : make_range(first, *begin);
+    } while (!atomic_compare_exchange_weak_explicit(&from->range, &range, rest,
+                                                    memory_order_acquire, memory_order_relaxed));
+    return true;
+}
+
+static void help(const pnn_pool *pool, seat *at, size_t thread) {
+    size_t grain = pnn_max(atomic_load_explicit(&at->grain, memory_order_relaxed), 1);
+    size_t finished = 0;
+    for (size_t i = 0; i < pool->threads; i++) {
+        share *from = &at->shares[(thread + i) % pool->threads];
+        for (size_t begin, end; claim(from, i == 0, grain, &begin, &end); finished += end - begin)
+            at->job.work(at->job.argument, thread, begin * at->piece_units,
+                         pnn_min(end * at->piece_units, at->job.units), finished > 0);
+    }
+    if (finished && atomic_fetch_sub(&at->unfinished, (unsigned)finished) == finished &&
+        atomic_load(&at->caller_sleeps))
+        wake_all(&at->unfinished);
+}
+
+static void *serve(void *argument) {
+    const worker *self = argument;
+    pnn_pool *pool = self->pool;
+    for (;;) {
+        unsigned epoch = atomic_load(&pool->epoch);
+        if (atomic_load(&pool->closing)) return NULL;
+        /* Workers start at different seats, so that several jobs all get help. */
+        for (size_t i = 0; i < pool->seat_count; i++) {
+            seat *at = &pool->seats[(self->index + i) % pool->seat_count];
+            if (atomic_load_explicit(&at->taken, memory_order_relaxed)) help(pool, at, self->index);
+        }
+        if (spin_while(&pool->epoch, epoch)) continue;
+        atomic_fetch_add(&pool->sleepers, 1);
+        sleep_while(&pool->epoch, epoch);
+        atomic_fetch_sub(&pool->sleepers, 1);
+    }
+}
+
+static void announce(pnn_pool *pool) {
+    atomic_fetch_add(&pool->epoch, 1);
+    if (atomic_load(&pool->sleepers)) wake_all(&pool->epoch);
+}
+
+static seat *take_seat(const pnn_pool *pool) {
+    for (size_t i = 0; i < pool->seat_count; i++)
+        if (!atomic_exchange_explicit(&pool->seats[i].taken, true, memory_order_acquire))
+            return &pool->seats[i];
+    return NULL;
+}
+
+static void wait_for_helpers(seat *at) {
+    for (unsigned left; (left = atomic_load(&at->unfinished)) != 0;) {
+        if (spin_while(&at->unfinished, left)) continue;
+        atomic_store(&at->caller_sleeps, true);
+        sleep_while(&at->unfinished, left);
+        atomic_store(&at->caller_sleeps, false);
+    }
+}
+
+void pnn_pool_run(pnn_pool *pool, const pnn_job *job) {
+    seat *at = take_seat(pool);
+    if (!at) {
+        job->work(job->argument, 0, 0, job->units, false);
+        return;
+    }
+    at->job = *job;
+    at->piece_units = job->units / INT32_MAX + 1;
+    size_t pieces = pnn_divide_up(job->units, at->piece_units);
+    atomic_store_explicit(&at->grain, job->grain / at->piece_units, memory_order_relaxed);
+    atomic_store_explicit(&at->unfinished, (unsigned)pieces, memory_order_relaxed);
+    /* Rounding up gives the odd piece to the caller, who starts first. */
+    for (size_t i = 0; i < pool->threads; i++)
+        atomic_store_explicit(&at->shares[i].range,
+                              make_range(pnn_divide_up(pieces * i, pool->threads),
+                                         pnn_divide_up(pieces * (i + 1), pool->threads)),
+                              memory_order_release);
+    announce(pool);
+    help(pool, at, 0);
+    wait_for_helpers(at);
+    atomic_store_explicit(&at->taken, false, memory_order_release);
+}
+
+static pnn_status start_workers(pnn_pool *pool, pnn_error *error) {
+    /* Threads inherit the mask, and the program's signals are not theirs to take. */
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    int result = 0;
+    while (result == 0 && pool->started + 1 < pool->threads) {
+        worker *next = &pool->workers[pool->started];
+        *next = (worker){.pool = pool, .index = pool->started + 1};
+        result = pthread_create(&next->thread, NULL, serve, next);
+        if (result != 0) break;
+        pthread_setname_np(next->thread, "pinnace-pool");
+        pool->started++;
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (result == 0) return PNN_OK;
+    pnn_error_set_system(error, result, "cannot start", "a pool's thread");
+    return PNN_SYSTEM_ERROR;
+}
+
+static pnn_status set_up(pnn_pool *pool, size_t threads, pnn_error *error) {
+    pool->process = getpid();
+    pool->threads = threads ? threads : pnn_min(pnn_machine_threads(""), MAX_THREADS);
+    pool->seat_count = pnn_min(pool->threads, MAX_SEATS);
+    pool->workers = pnn_arena_array(&pool->arena, worker, pool->threads - 1);
+    pool->seats = pnn_arena_array(&pool->arena, seat, pool->seat_count);
+    share *shares = pnn_arena_array(&pool->arena, share, pool->seat_count * pool->threads);
+    if (!pool->workers || !pool->seats || !shares) return pnn_out_of_memory(error);
+    for (size_t i = 0; i < pool->seat_count; i++)
+        pool->seats[i].shares = shares + i * pool->threads;
+    return start_workers(pool, error);
+}
+
+pnn_status pnn_pool_create(const pnn_pool_options *options, pnn_pool **pool, pnn_error *error) {
+    if (!pool) return pnn_fail(error, PNN_INVALID_ARGUMENT, "`pool` is NULL");
+    *pool = NULL;
+    pnn_pool_options chosen;
+    PNN_TRY(pnn_read_sized(&chosen, sizeof chosen, options, "pnn_pool_options", error));
+    if (chosen.threads > MAX_THREADS)
+        return pnn_fail(error, PNN_LIMIT_EXCEEDED, "a pool has at most %d threads, not %zu",
+                        MAX_THREADS, chosen.threads);
+    pnn_environment *environment;
+    PNN_TRY(pnn_environment_acquire(chosen.environment, &environment, error));
+    pnn_pool *made = pnn_allocate_zeroed(environment, sizeof *made);
+    if (!made) {
+        pnn_environment_release(environment);
+        return pnn_out_of_memory(error);
+    }
+    made->arena.environment = made->environment = environment;
+    pnn_status status = set_up(made, chosen.threads, error);
+    if (status == PNN_OK)
+        *pool = made;
+    else
+        pnn_pool_release(made);
+    return status;
+}
+
+void pnn_pool_retain(pnn_pool *pool) { pnn_retain(&pool->references); }
+
+void pnn_pool_release(pnn_pool *pool) {
+    if (!pool || !pnn_drop(&pool->references)) return;
+    atomic_store(&pool->closing, true);
+    announce(pool);
+    /* A forked child has none of the threads. */
+    if (pool->process == getpid())
+        for (size_t i = 0; i < pool->started; i++) pthread_join(pool->workers[i].thread, NULL);
+    pnn_environment *environment = pool->environment;
+    pnn_arena_free(&pool->arena);
+    pnn_free(environment, pool, sizeof *pool);
+    pnn_environment_release(environment);
+}
+
+size_t pnn_pool_threads(const pnn_pool *pool) { return pool ? pool->threads : 1; }

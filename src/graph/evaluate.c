@@ -1,0 +1,135 @@
+#include "graph/evaluate.h"
+
+#include "base/sizes.h"
+
+static bool is_index_type(pnn_type type) { return type == PNN_INT32 || type == PNN_INT64; }
+
+static bool can_infer(const pnn_node *node) {
+    for (size_t i = 0; i < node->input_count; i++) {
+        const pnn_tensor *input = node->inputs[i];
+        if (!input) continue;
+        if (input->info.shape.rank == PNN_OPEN) return false;
+        if (pnn_node_shape_depends_on(node, i) && !(input->data && is_index_type(input->info.type)))
+            return false;
+    }
+    return true;
+}
+
+static pnn_status infer_outputs(pnn_node *node, pnn_error *error) {
+    if (!node->op->infer) return PNN_OK;
+    if (!can_infer(node)) {
+        for (size_t i = 0; i < node->output_count; i++)
+            node->outputs[i]->info.shape = (pnn_shape){.rank = PNN_OPEN};
+        return PNN_OK;
+    }
+    PNN_TRY(node->op->infer(node, error));
+    for (size_t i = 0; i < node->output_count; i++) {
+        const pnn_tensor_info *info = &node->outputs[i]->info;
+        const pnn_shape *shape = &info->shape;
+        if (!pnn_shape_is_valid(shape))
+            return pnn_fail(error, PNN_LIMIT_EXCEEDED, "the output's shape %s is too large",
+                            pnn_shape_text(shape).text);
+        const pnn_quantization *quantization = &info->quantization;
+        if (quantization->count > 1 &&
+            (quantization->axis >= shape->rank ||
+             shape->dims[quantization->axis] != (int64_t)quantization->count))
+            return pnn_fail(error, PNN_BAD_MODEL, "%zu scales do not fit axis %d of the output %s",
+                            quantization->count, quantization->axis, pnn_shape_text(shape).text);
+    }
+    return PNN_OK;
+}
+
+pnn_status pnn_node_infer(pnn_node *node, pnn_error *error) {
+    pnn_status status = infer_outputs(node, error);
+    if (status != PNN_OK) pnn_error_at_node(error, node);
+    return status;
+}
+
+const char *pnn_node_check(const pnn_node *node) {
+    const char *reason = node->op->check(node);
+    for (size_t i = 0; !reason && i < node->input_count; i++)
+        if (pnn_node_shape_depends_on(node, i) && !is_index_type(node->inputs[i]->info.type))
+            reason = "an operand that decides the shape must be int32 or int64";
+    return reason;
+}
+
+static bool inputs_are_known(const pnn_node *node) {
+    if (node->op->flags & PNN_OP_READS_SHAPE)
+        return !pnn_shape_is_open(&node->inputs[0]->info.shape);
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i] && !node->inputs[i]->data) return false;
+    return true;
+}
+
+static pnn_status compute_constants(pnn_node *node, pnn_arena *arena, pnn_error *error) {
+    void **addresses = pnn_arena_array(arena, void *, node->input_count + node->output_count);
+    if (!addresses) return pnn_out_of_memory(error);
+    void **outputs = addresses + node->input_count;
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i]) addresses[i] = (void *)node->inputs[i]->data;
+    for (size_t i = 0; i < node->output_count; i++) {
+        size_t bytes = pnn_tensor_bytes(node->outputs[i]);
+        PNN_TRY(pnn_check_memory_limit(arena->environment, pnn_add_sizes(arena->bytes, bytes),
+                                       "folding constants", error));
+        node->outputs[i]->data = outputs[i] = pnn_arena_allocate(arena, bytes, 1);
+        if (!outputs[i]) return pnn_out_of_memory(error);
+    }
+    if (!pnn_node_is_empty(node))
+        node->op->reference(&(pnn_call){node, addresses, outputs, 0, pnn_node_units(node)});
+    return PNN_OK;
+}
+
+pnn_status pnn_node_fold(pnn_node *node, pnn_arena *arena, bool *folded, pnn_error *error) {
+    *folded = false;
+    PNN_TRY(pnn_node_infer(node, error));
+    if (!inputs_are_known(node) || pnn_node_check(node)) return PNN_OK;
+    if (node->op->flags & PNN_OP_VIEW)
+        node->outputs[0]->data = node->inputs[0]->data;
+    else
+        PNN_TRY(compute_constants(node, arena, error));
+    for (size_t i = 0; i < node->output_count; i++) node->outputs[i]->is_constant = true;
+    *folded = true;
+    return PNN_OK;
+}
+
+enum { MAX_TABULATED_INPUTS = 3 };
+
+static bool find_varying_input(const pnn_node *node, size_t *varying) {
+    size_t found = 0;
+    for (size_t i = 0; i < node->input_count; i++) {
+        const pnn_tensor *input = node->inputs[i];
+        if (!input || (input->data && pnn_tensor_elements(input) == 1)) continue;
+        if (!pnn_is_8_bit(input->info.type) || input->info.quantization.count > 1) return false;
+        *varying = i;
+        found++;
+    }
+    return found == 1;
+}
+
+bool pnn_node_tabulate(const pnn_node *node, size_t *input, uint8_t table[256]) {
+    if (!(node->op->flags & PNN_OP_ELEMENTWISE) || node->input_count > MAX_TABULATED_INPUTS ||
+        !pnn_is_8_bit(node->outputs[0]->info.type) || !find_varying_input(node, input))
+        return false;
+    if (!table) return true;
+
+    /* The same node, on a vector of every byte. */
+    uint8_t bytes[256];
+    for (size_t i = 0; i < sizeof bytes; i++) bytes[i] = (uint8_t)i;
+    pnn_tensor tensors[MAX_TABULATED_INPUTS];
+    pnn_tensor *operands[MAX_TABULATED_INPUTS] = {0};
+    void *addresses[MAX_TABULATED_INPUTS] = {0};
+    for (size_t i = 0; i < node->input_count; i++) {
+        if (!node->inputs[i]) continue;
+        tensors[i] = *node->inputs[i];
+        tensors[i].info.shape = (pnn_shape){1, {i == *input ? 256 : 1}};
+        operands[i] = &tensors[i];
+        addresses[i] = i == *input ? bytes : (void *)tensors[i].data;
+    }
+    pnn_tensor output = *node->outputs[0];
+    output.info.shape = (pnn_shape){1, {256}};
+    pnn_node copy = *node;
+    copy.inputs = operands;
+    copy.outputs = (pnn_tensor *[]){&output};
+    node->op->reference(&(pnn_call){&copy, addresses, (void *[]){table}, 0, 256});
+    return true;
+}

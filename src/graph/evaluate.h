@@ -1,0 +1,19 @@
+/* Applying an operator's descriptor to a node. */
+#ifndef PNN_GRAPH_EVALUATE_H
+#define PNN_GRAPH_EVALUATE_H
+
+#include "graph/graph.h"
+
+/* Sets the outputs' shapes as far as they can be known. Where the inputs do not say enough, the
+ * ranks are open. The message names the node. */
+PNN_CHECKED pnn_status pnn_node_infer(pnn_node *node, pnn_error *error);
+
+/* NULL if the node has a definition, or else the reason. */
+const char *pnn_node_check(const pnn_node *node);
+
+/* Infers the node's shapes. If its inputs are all known too, computes its outputs as constants in
+ * `arena`, and sets `folded`: the caller then drops the node. */
+PNN_CHECKED pnn_status pnn_node_fold(pnn_node *node, pnn_arena *arena, bool *folded,
+                                     pnn_error *error);
+
+#endif

@@ -1,0 +1,97 @@
+#include "graph/graph.h"
+
+#include <string.h>
+
+#include "base/sizes.h"
+
+const pnn_node_info *pnn_node_describe(const pnn_node *node) { return &node->info; }
+size_t pnn_node_position(const pnn_node *node) { return node->position; }
+size_t pnn_node_input_count(const pnn_node *node) { return node->input_count; }
+size_t pnn_node_output_count(const pnn_node *node) { return node->output_count; }
+const void *pnn_node_packed(const pnn_node *node) { return node->packed; }
+
+const pnn_tensor *pnn_node_input(const pnn_node *node, size_t index) {
+    return index < node->input_count ? node->inputs[index] : NULL;
+}
+
+const pnn_tensor *pnn_node_output(const pnn_node *node, size_t index) {
+    return index < node->output_count ? node->outputs[index] : NULL;
+}
+
+const pnn_attribute *pnn_node_attribute(const pnn_node *node, const char *name) {
+    for (size_t i = 0; i < node->attribute_count; i++)
+        if (strcmp(node->attributes[i].name, name) == 0) return &node->attributes[i];
+    return NULL;
+}
+
+const pnn_tensor_info *pnn_tensor_describe(const pnn_tensor *tensor) { return &tensor->info; }
+const void *pnn_tensor_constant(const pnn_tensor *tensor) { return tensor->data; }
+const pnn_node *pnn_tensor_writer(const pnn_tensor *tensor) { return tensor->writer; }
+size_t pnn_tensor_uses(const pnn_tensor *tensor) { return tensor->uses; }
+
+bool pnn_node_is_empty(const pnn_node *node) {
+    for (size_t i = 0; i < node->output_count; i++)
+        if (pnn_shape_elements(&node->outputs[i]->info.shape) != 0) return false;
+    return true;
+}
+
+size_t pnn_node_units(const pnn_node *node) {
+    return node->op->flags & PNN_OP_UNDIVIDED ? 1 : pnn_tensor_elements(node->outputs[0]);
+}
+
+uint64_t pnn_node_work(const pnn_node *node) {
+    return pnn_multiply_sizes(pnn_tensor_elements(node->outputs[0]),
+                              node->op->depth ? node->op->depth(node) : node->output_count);
+}
+
+uint64_t pnn_node_multiply_adds(const pnn_node *node) {
+    return node->op->multiplies ? pnn_node_work(node) : 0;
+}
+
+void pnn_error_at_node(pnn_error *error, const pnn_node *node) {
+    pnn_error_prefix(error, "node %zu (%s): ", node->info.origin_index, node->info.origin);
+}
+
+void pnn_graph_link(pnn_graph *graph) {
+    for (size_t i = 0; i < graph->tensor_count; i++) {
+        graph->tensors[i]->writer = NULL;
+        graph->tensors[i]->uses = 0;
+    }
+    size_t count = 0;
+    for (size_t n = 0; n < graph->node_count; n++) {
+        pnn_node *node = graph->nodes[n];
+        if (!node) continue;
+        node->position = count;
+        graph->nodes[count++] = node;
+        for (size_t i = 0; i < node->input_count; i++)
+            if (node->inputs[i]) node->inputs[i]->uses++;
+        for (size_t i = 0; i < node->output_count; i++) node->outputs[i]->writer = node;
+    }
+    graph->node_count = count;
+    for (size_t i = 0; i < graph->output_count; i++) graph->outputs[i].tensor->uses++;
+}
+
+pnn_status pnn_graph_describe(const pnn_graph *graph, pnn_arena *arena, pnn_entry_info *entry,
+                              pnn_error *error) {
+    size_t port_count = graph->input_count + graph->output_count;
+    pnn_tensor_info *infos = pnn_arena_array(arena, pnn_tensor_info, port_count);
+    const pnn_tensor_info **ports = pnn_arena_array(arena, const pnn_tensor_info *, port_count);
+    const pnn_node_info **nodes = pnn_arena_array(arena, const pnn_node_info *, graph->node_count);
+    if (!infos || !ports || !nodes) return pnn_out_of_memory(error);
+    for (size_t i = 0; i < port_count; i++) {
+        const pnn_port *port =
+            i < graph->input_count ? &graph->inputs[i] : &graph->outputs[i - graph->input_count];
+        infos[i] = port->tensor->info;
+        infos[i].name = port->name;
+        ports[i] = &infos[i];
+    }
+    for (size_t i = 0; i < graph->node_count; i++) nodes[i] = &graph->nodes[i]->info;
+    *entry = (pnn_entry_info){.name = graph->name,
+                              .input_count = graph->input_count,
+                              .inputs = ports,
+                              .output_count = graph->output_count,
+                              .outputs = ports + graph->input_count,
+                              .node_count = graph->node_count,
+                              .nodes = nodes};
+    return PNN_OK;
+}

@@ -1,0 +1,31 @@
+/* What file readers may do beyond the public builder. */
+#ifndef PNN_MODEL_READER_H
+#define PNN_MODEL_READER_H
+
+#include <pinnace/builder.h>
+
+/* As pnn_builder_constant, but leaves the elements in the file unless they are misaligned. The
+ * length may exceed what the tensor needs. */
+pnn_tensor_id pnn_builder_borrow(pnn_builder *builder, const pnn_tensor_info *info,
+                                 const void *data, size_t length);
+
+/* The contents of a model file. */
+typedef struct pnn_source {
+    const void *data;
+    size_t length;
+    enum { PNN_SOURCE_BORROWED, PNN_SOURCE_MAPPED, PNN_SOURCE_ALLOCATED } kind;
+} pnn_source;
+
+/* Each makes a source that the builder, and then its model, keeps alive and frees. Call one of them
+ * once, before adding anything. */
+PNN_CHECKED pnn_status pnn_builder_open_file(pnn_builder *builder, const char *path,
+                                             pnn_source *source, pnn_error *error);
+PNN_CHECKED pnn_status pnn_builder_open_memory(pnn_builder *builder, const void *data,
+                                               size_t length, bool borrow, pnn_source *source,
+                                               pnn_error *error);
+
+/* Zeroed temporary memory that lasts until the builder is released. On failure, returns NULL and
+ * fails the builder. */
+void *pnn_builder_temporary(pnn_builder *builder, size_t count, size_t size);
+
+#endif

@@ -1,0 +1,43 @@
+#include "ops/window.h"
+
+static pnn_window_axis resolve_axis(const pnn_node *node, int index) {
+    const pnn_attribute *size = pnn_node_attribute(node, "window");
+    const pnn_attribute *dilations = pnn_node_attribute(node, "dilations");
+    pnn_window_axis axis = {
+        .input = pnn_input(node, 0)->shape.dims[1 + index],
+        .output = PNN_OPEN,
+        .kernel = size ? size->integers[index] : pnn_input(node, 1)->shape.dims[1 + index],
+        .stride = pnn_node_integers(node, "strides")[index],
+        .dilation = dilations ? dilations->integers[index] : 1,
+    };
+    if (axis.input == PNN_OPEN || axis.kernel == PNN_OPEN) return axis;
+
+    int64_t extent = pnn_window_extent(&axis);
+    if (pnn_node_integer(node, "padding") == PNN_PADDING_SAME) {
+        axis.output = (axis.input + axis.stride - 1) / axis.stride;
+        int64_t missing = (axis.output - 1) * axis.stride + extent - axis.input;
+        axis.before = missing > 0 ? missing / 2 : 0;
+    } else {
+        const int64_t *pads = pnn_node_integers(node, "pads");
+        int64_t padded = pads[index] + axis.input + pads[2 + index];
+        axis.before = pads[index];
+        axis.output = padded < extent ? 0 : (padded - extent) / axis.stride + 1;
+    }
+    return axis;
+}
+
+pnn_window pnn_node_window(const pnn_node *node) {
+    const int64_t *input = pnn_input(node, 0)->shape.dims;
+    return (pnn_window){input[0], resolve_axis(node, 0), resolve_axis(node, 1), input[3],
+                        pnn_output(node)->shape.dims[3]};
+}
+
+pnn_status pnn_infer_window(const pnn_node *node, int64_t output_channels, pnn_error *error) {
+    pnn_window window = pnn_node_window(node);
+    if (window.y.kernel == 0 || window.x.kernel == 0)
+        return pnn_fail(error, PNN_BAD_MODEL, "the filter %s has no taps",
+                        pnn_shape_text(&pnn_input(node, 1)->shape).text);
+    pnn_output(node)->shape =
+        (pnn_shape){4, {window.batch, window.y.output, window.x.output, output_channels}};
+    return PNN_OK;
+}

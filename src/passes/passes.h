@@ -1,0 +1,23 @@
+/* Rewrites of a linked graph. Each leaves it linked, and computing the same outputs. New constants
+ * and attributes go in `arena`. */
+#ifndef PNN_PASSES_PASSES_H
+#define PNN_PASSES_PASSES_H
+
+#include "graph/graph.h"
+
+/* Infers every shape, and computes the nodes whose inputs are all known. */
+PNN_CHECKED pnn_status pnn_fold_constants(pnn_graph *graph, pnn_arena *arena, pnn_error *error);
+
+/* Moves a clamp into the attributes of the node before it. */
+PNN_CHECKED pnn_status pnn_fuse_clamps(pnn_graph *graph, pnn_arena *arena, pnn_error *error);
+
+/* Moves the padding of an image's rows and columns into the convolutions that read it. */
+PNN_CHECKED pnn_status pnn_fuse_padding(pnn_graph *graph, pnn_arena *arena, pnn_error *error);
+
+/* Drops the nodes that no output depends on. */
+PNN_CHECKED pnn_status pnn_remove_dead_nodes(pnn_graph *graph, pnn_arena *arena, pnn_error *error);
+
+/* All of them, as preparing a network runs them. */
+PNN_CHECKED pnn_status pnn_optimize(pnn_graph *graph, pnn_arena *arena, pnn_error *error);
+
+#endif

@@ -1,0 +1,23 @@
+#include "ops/ops.h"
+#include "passes/passes.h"
+
+static bool is_needed(const pnn_node *node) {
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i]->uses > 0) return true;
+    /* Nobody knows what else it does. */
+    return node->op == &pnn_op_unsupported;
+}
+
+pnn_status pnn_remove_dead_nodes(pnn_graph *graph, pnn_arena *arena, pnn_error *error) {
+    (void)arena;
+    (void)error;
+    for (size_t n = graph->node_count; n-- > 0;) {
+        const pnn_node *node = graph->nodes[n];
+        if (is_needed(node)) continue;
+        for (size_t i = 0; i < node->input_count; i++)
+            if (node->inputs[i]) node->inputs[i]->uses--;
+        graph->nodes[n] = NULL;
+    }
+    pnn_graph_link(graph);
+    return PNN_OK;
+}

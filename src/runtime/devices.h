@@ -1,0 +1,18 @@
+/* Opening backends by name. */
+#ifndef PNN_RUNTIME_DEVICES_H
+#define PNN_RUNTIME_DEVICES_H
+
+#include "base/environment.h"
+
+#define PNN_MAX_DEVICES 8
+
+typedef struct pnn_device_list {
+    const pnn_device *devices[PNN_MAX_DEVICES];
+    size_t count;
+} pnn_device_list;
+
+/* `names` is as pnn_network_options has it. Devices that the environment has open are reused. */
+PNN_CHECKED pnn_status pnn_open_devices(pnn_environment *environment, const char *names,
+                                        pnn_device_list *list, pnn_error *error);
+
+#endif

@@ -1,0 +1,91 @@
+#include "runtime/request.h"
+
+#include <string.h>
+
+static pnn_status find_entry(const pnn_network *network, const char *name, const pnn_graph **graph,
+                             pnn_error *error) {
+    for (size_t i = 0; i < network->entry_count; i++) {
+        *graph = &network->graphs[i];
+        if (!name || strcmp((*graph)->name, name) == 0) return PNN_OK;
+    }
+    pnn_error_set(error, "there is no entry point '%s'; the model has", name);
+    for (size_t i = 0; i < network->entry_count; i++)
+        pnn_error_append(error, "%s '%s'", i ? "," : "", network->graphs[i].name);
+    return PNN_INVALID_ARGUMENT;
+}
+
+static pnn_status set_up(pnn_request *request, const pnn_request_options *options,
+                         pnn_error *error) {
+    PNN_TRY(find_entry(request->network, options->entry, &request->graph, error));
+    const pnn_graph *graph = request->graph;
+    size_t count = graph->input_count + graph->output_count;
+    request->forbid_copies = options->forbid_copies;
+    request->regions = pnn_arena_array(&request->arena, pnn_region, count);
+    request->shapes = pnn_arena_array(&request->arena, pnn_shape, count);
+    request->lengths = pnn_arena_array(&request->arena, size_t, count);
+    request->output_shapes = pnn_arena_array(&request->arena, pnn_shape, graph->output_count);
+    if (!request->regions || !request->shapes || !request->lengths || !request->output_shapes)
+        return pnn_out_of_memory(error);
+    for (size_t i = 0; i < graph->input_count; i++)
+        request->shapes[i] = *graph->inputs[i].tensor->info.default_shape;
+    for (size_t i = 0; i < graph->output_count; i++)
+        request->output_shapes[i] = graph->outputs[i].tensor->info.shape;
+    request->report = (pnn_report){.output_shapes = request->output_shapes,
+                                   .output_lengths = request->lengths + graph->input_count};
+    return PNN_OK;
+}
+
+pnn_status pnn_request_create(pnn_network *network, const pnn_request_options *options,
+                              pnn_request **request, pnn_error *error) {
+    if (request) *request = NULL;
+    if (!network || !request)
+        return pnn_fail(error, PNN_INVALID_ARGUMENT, "`network` or `request` is NULL");
+    pnn_request_options chosen;
+    PNN_TRY(pnn_read_sized(&chosen, sizeof chosen, options, "pnn_request_options", error));
+    pnn_request *made = pnn_allocate_zeroed(network->environment, sizeof *made);
+    if (!made) return pnn_out_of_memory(error);
+    pnn_retain(&network->references);
+    made->network = network;
+    made->arena.environment = network->environment;
+    pnn_status status = set_up(made, &chosen, error);
+    if (status == PNN_OK)
+        *request = made;
+    else
+        pnn_request_release(made);
+    return status;
+}
+
+void pnn_request_release(pnn_request *request) {
+    if (!request) return;
+    pnn_network *network = request->network;
+    pnn_arena_free(&request->arena);
+    pnn_free(network->environment, request, sizeof *request);
+    pnn_network_release(network);
+}
+
+pnn_status pnn_request_enter(pnn_request *request, pnn_error *error) {
+    if (!request) return pnn_fail(error, PNN_INVALID_ARGUMENT, "`request` is NULL");
+    if (atomic_exchange_explicit(&request->busy, true, memory_order_acquire))
+        return pnn_fail(error, PNN_BUSY, "the request is in use");
+    return PNN_OK;
+}
+
+void pnn_request_leave(pnn_request *request) {
+    atomic_store_explicit(&request->busy, false, memory_order_release);
+}
+
+const pnn_report *pnn_request_report(const pnn_request *request) {
+    return request ? &request->report : NULL;
+}
+
+void pnn_request_report_shapes(pnn_request *request, const pnn_plan *plan) {
+    const pnn_graph *graph = request->graph;
+    memcpy(request->output_shapes, plan->output_shapes, graph->output_count * sizeof(pnn_shape));
+    memcpy(request->lengths + graph->input_count, plan->output_lengths,
+           graph->output_count * sizeof(size_t));
+}
+
+void pnn_error_at_binding(pnn_error *error, const pnn_graph *graph, size_t binding) {
+    pnn_error_prefix(error, "%s '%s': ", binding < graph->input_count ? "input" : "output",
+                     pnn_binding_port(graph, binding)->name);
+}
