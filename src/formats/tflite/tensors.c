@@ -46,11 +46,7 @@ typedef struct declaration {
 void *pnn_tflite_allocate(pnn_tflite_subgraph *graph, size_t count, size_t size) {
     if (graph->file->status != PNN_OK) return NULL;
     void *memory = pnn_builder_temporary(graph->builder, count ? count : 1, size);
-    if (!memory) {
-        /* The builder has failed, and finishing it tells why. */
-        pnn_model *none;
-        graph->file->status = pnn_builder_finish(graph->builder, &none, graph->file->error);
-    }
+    if (!memory) pnn_flat_fail(graph->file, PNN_OUT_OF_MEMORY, "out of memory");
     return memory;
 }
 

@@ -1,0 +1,51 @@
+"""What it means to agree with LiteRT's reference kernels."""
+
+import numpy as np
+
+import pinnace
+from tflite_files import run_litert
+
+# Each list ends in `reference`, because `cpu` leaves to it the nodes that it has no kernel for.
+BACKENDS = {
+    "reference": "reference",
+    "cpu": "cpu,reference",
+    "portable": "cpu:portable,reference",
+}
+
+FLOAT_TOLERANCE = 1e-4
+
+
+def random_values(rng, dtype, shape):
+    """Integers over their whole range, or reals of both signs."""
+    if np.issubdtype(dtype, np.integer):
+        limits = np.iinfo(dtype)
+        return rng.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+    return np.asarray(rng.normal(0, 2, shape), dtype)
+
+
+def random_inputs(rng, network):
+    return [random_values(rng, tensor.dtype, tensor.default_shape) for tensor in network.inputs]
+
+
+def assert_agree(outputs, expected, context=""):
+    """Integers are equal. Reals are within the tolerance of their output's largest magnitude."""
+    for (name, actual), wanted in zip(outputs.items(), expected, strict=True):
+        message = f"output {name}, {context}"
+        if np.issubdtype(wanted.dtype, np.floating):
+            bound = FLOAT_TOLERANCE * np.abs(wanted).max(initial=0)
+            assert np.isfinite(bound), message
+            np.testing.assert_allclose(actual, wanted, 0, bound, err_msg=message, strict=True)
+        else:
+            np.testing.assert_array_equal(actual, wanted, message, strict=True)
+
+
+def check_file(file, rng, backend, oracle=run_litert, context=""):
+    """Runs the file twice on one context, with new inputs each time. Returns the network."""
+    content = bytes(file)
+    network = pinnace.load(content, backends=BACKENDS[backend])
+    stream = network.context()
+    for _ in range(2):
+        inputs = random_inputs(rng, network)
+        shapes = [values.shape for values in inputs]
+        assert_agree(stream.run(inputs), oracle(content, inputs), f"inputs {shapes} {context}")
+    return network

@@ -1,0 +1,129 @@
+"""Writes small TFLite files, and runs files on LiteRT's reference kernels."""
+
+import flatbuffers
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+
+def options(name, **fields):
+    """An operator's options table, such as options("Conv2D", strideH=2)."""
+    table = getattr(schema, f"{name}OptionsT")()
+    for field, value in fields.items():
+        assert hasattr(table, field), f"{name}Options has no {field}"
+        setattr(table, field, value)
+    return table
+
+
+class File:
+    """A model under construction. Tensors are indexes into the newest subgraph.
+
+    A quantisation is (scale, zero point) or (scales, zero points, axis).
+    """
+
+    def __init__(self):
+        self.model = schema.ModelT()
+        self.model.version = 3
+        self.model.operatorCodes = []
+        self.model.subgraphs = []
+        self.model.buffers = [schema.BufferT()]
+        self.model.signatureDefs = []
+        self.subgraph()
+
+    def subgraph(self):
+        self.graph = schema.SubGraphT()
+        self.graph.tensors, self.graph.operators = [], []
+        self.graph.inputs, self.graph.outputs = [], []
+        self.model.subgraphs.append(self.graph)
+
+    def tensor(self, dtype, shape=(), quantization=None, name=None):
+        """A dimension of -1 is open, and 1 by default."""
+        tensor = schema.TensorT()
+        tensor.name = f"tensor{len(self.graph.tensors)}" if name is None else name
+        tensor.type = getattr(schema.TensorType, np.dtype(dtype).name.upper())
+        tensor.shape = [1 if size < 0 else size for size in shape]
+        if -1 in shape:
+            tensor.shapeSignature = list(shape)
+        if quantization is not None:
+            scales, zero_points, axis = (*quantization, 0)[:3]
+            tensor.quantization = schema.QuantizationParametersT()
+            tensor.quantization.scale = np.atleast_1d(scales).astype(np.float32)
+            tensor.quantization.zeroPoint = np.atleast_1d(zero_points).astype(np.int64)
+            tensor.quantization.quantizedDimension = axis
+        self.graph.tensors.append(tensor)
+        return len(self.graph.tensors) - 1
+
+    def input(self, dtype, shape, quantization=None, name=None):
+        self.graph.inputs.append(self.tensor(dtype, shape, quantization, name))
+        return self.graph.inputs[-1]
+
+    def constant(self, values, quantization=None):
+        index = self.tensor(values.dtype, values.shape, quantization)
+        buffer = schema.BufferT()
+        buffer.data = np.frombuffer(values.tobytes(), np.uint8)
+        self.graph.tensors[index].buffer = len(self.model.buffers)
+        self.model.buffers.append(buffer)
+        return index
+
+    def integers(self, values, dtype=np.int32):
+        return self.constant(np.array(values, dtype))
+
+    def node(self, operator, inputs, outputs, table=None):
+        """`operator` is a builtin's name, or else is taken for a custom operator's."""
+        code = schema.OperatorCodeT()
+        code.builtinCode = getattr(schema.BuiltinOperator, operator, schema.BuiltinOperator.CUSTOM)
+        code.deprecatedBuiltinCode = min(code.builtinCode, 127)
+        if code.builtinCode == schema.BuiltinOperator.CUSTOM:
+            code.customCode = operator
+        node = schema.OperatorT()
+        node.opcodeIndex = len(self.model.operatorCodes)
+        node.inputs, node.outputs = list(inputs), list(outputs)
+        if table is not None:
+            node.builtinOptions = table
+            node.builtinOptionsType = getattr(schema.BuiltinOptions, type(table).__name__[:-1])
+        self.model.operatorCodes.append(code)
+        self.graph.operators.append(node)
+
+    def apply(self, operator, inputs, dtype, quantization=None, table=None):
+        """Adds a node with one output, whose shape is left for the runtime to infer."""
+        output = self.tensor(dtype, (), quantization)
+        self.node(operator, inputs, [output], table)
+        return output
+
+    def output(self, *tensors):
+        self.graph.outputs.extend(tensors)
+
+    def signature(self, key, inputs, outputs):
+        """Names the newest subgraph, and its inputs and outputs by {name: tensor}."""
+
+        def tensor_map(name, tensor):
+            entry = schema.TensorMapT()
+            entry.name, entry.tensorIndex = name, tensor
+            return entry
+
+        signature = schema.SignatureDefT()
+        signature.signatureKey = key
+        signature.subgraphIndex = len(self.model.subgraphs) - 1
+        signature.inputs = [tensor_map(*item) for item in inputs.items()]
+        signature.outputs = [tensor_map(*item) for item in outputs.items()]
+        self.model.signatureDefs.append(signature)
+
+    def __bytes__(self):
+        builder = flatbuffers.Builder()
+        builder.Finish(self.model.Pack(builder), file_identifier=b"TFL3")
+        return bytes(builder.Output())
+
+
+def run_litert(content, inputs):
+    """The outputs of the first subgraph, in order, from LiteRT's reference kernels."""
+    interpreter = Interpreter(
+        model_content=content, experimental_op_resolver_type=OpResolverType.BUILTIN_REF
+    )
+    indexes = [detail["index"] for detail in interpreter.get_input_details()]
+    for index, values in zip(indexes, inputs, strict=True):
+        interpreter.resize_tensor_input(index, values.shape)
+    interpreter.allocate_tensors()
+    for index, values in zip(indexes, inputs, strict=True):
+        interpreter.set_tensor(index, values)
+    interpreter.invoke()
+    return [interpreter.get_tensor(detail["index"]) for detail in interpreter.get_output_details()]
