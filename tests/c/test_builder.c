@@ -68,7 +68,7 @@ TEST(shapes_that_do_not_fit_the_operator_are_named) {
         {"concatenate axis=0", {SHAPE(2, 3), SHAPE(2, 4)}, .message = "[2, 4]"},
         {"mean", {image}, "axis 4", 1, {4}},
         {"reshape", {image}, "[1, 4, 4, 3]", 2, {5, -1}},
-        {"reshape", {image}, "-1", 2, {-1, -1}},
+        {"reshape", {image}, "cannot be reshaped", 2, {-1, -1}},
         {"resize_nearest", {image}, "cannot resize", 2, {-3, 2}},
         {"pad", {image}, "amounts", 2, {1, 1}},
     };

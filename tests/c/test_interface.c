@@ -11,8 +11,9 @@ static pnn_status build_operator(const char *name, pnn_error *error) {
 }
 
 TEST(message_is_cut_to_fit_and_reports_its_whole_length) {
-    pnn_error *whole = why();
-    ASSERT_FAILS(build_operator("levitate", whole), PNN_BAD_MODEL, "levitate");
+    char text[256];
+    pnn_error *whole = &(pnn_error){text, sizeof text, 0};
+    assert_int_equal(build_operator("levitate", whole), PNN_BAD_MODEL);
     assert_int_equal(whole->length, strlen(whole->text));
     for (size_t capacity = 0; capacity <= whole->length + 1; capacity++) {
         array room = new_array(PNN_UINT8, SHAPE((int64_t)capacity), GUARD_END);

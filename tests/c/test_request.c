@@ -111,9 +111,9 @@ TEST(run_needs_everything_bound) {
     set_up(&f);
     BIND_INPUT(&f.s, 0, f.x);
     BIND_OUTPUT(&f.s, 0, f.sum);
-    ASSERT_FAILS(try_run(&f), PNN_INVALID_ARGUMENT, "input_1", "bound");
+    ASSERT_FAILS(try_run(&f), PNN_INVALID_ARGUMENT, "input_1", "missing");
     BIND_INPUT(&f.s, 1, f.y);
-    ASSERT_FAILS(try_run(&f), PNN_INVALID_ARGUMENT, "product", "bound");
+    ASSERT_FAILS(try_run(&f), PNN_INVALID_ARGUMENT, "product", "missing");
     ASSERT_FLOATS(f.sum, 0, 0);
     BIND_OUTPUT(&f.s, 1, f.product);
     run_and_stop(&f);
