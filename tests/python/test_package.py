@@ -44,7 +44,9 @@ def test_types_ship_with_the_package():
 )
 def test_every_kind_of_source_gives_litert_s_answer(source):
     network = pinnace.load(source(DIGITS))
-    image = np.random.default_rng(1).random(network.inputs[0].default_shape, np.float32)
+    image = np.random.default_rng(1).integers(
+        256, size=network.inputs[0].default_shape, dtype=np.uint8
+    )
     (actual,) = network.run([image]).values()
     (expected,) = run_litert(DIGITS.read_bytes(), [image])
     np.testing.assert_allclose(actual, expected, atol=1e-4 * np.abs(expected).max(), strict=True)
@@ -59,7 +61,9 @@ def test_source_may_be_overwritten_after_loading(tmp_path):
     path.write_bytes(b"")
 
     intact = pinnace.load(DIGITS)
-    image = np.random.default_rng(2).random(intact.inputs[0].default_shape, np.float32)
+    image = np.random.default_rng(2).integers(
+        256, size=intact.inputs[0].default_shape, dtype=np.uint8
+    )
     for network in networks:
         np.testing.assert_equal(network.run([image]), intact.run([image]))
 
@@ -168,4 +172,5 @@ def test_examples_in_the_manual_run(monkeypatch):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     names = {}
     exec("\n".join(examples), names)
+    assert names["scores"].argmax() == 1
     np.testing.assert_array_equal(names["result"], names["scores"])

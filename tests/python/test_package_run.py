@@ -213,6 +213,8 @@ def test_runs_keep_no_references_and_no_memory(network):
     context = network.context()
     arrays = [A, B, A[::-1], B.astype(np.float64), poisoned()]
     a, b, strided, wrong, output = arrays
+    # Python keeps some thousands of the attribute names last looked up.
+    clear_name_cache = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
 
     def exercise():
         for _ in range(300):
@@ -223,6 +225,7 @@ def test_runs_keep_no_references_and_no_memory(network):
             with pytest.raises(pinnace.Error):
                 context.run([a, wrong], {"sum": output})
         gc.collect()
+        clear_name_cache()
         return tracemalloc.get_traced_memory()[0], [sys.getrefcount(each) for each in arrays]
 
     tracemalloc.start()

@@ -15,7 +15,7 @@ DIGITS = ROOT / "examples" / "demo" / "digits.tflite"
 
 def images(network, count):
     shape = network.inputs[0].default_shape
-    return list(np.random.default_rng(0).random((count, *shape), np.float32))
+    return list(np.random.default_rng(0).integers(256, size=(count, *shape), dtype=np.uint8))
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -44,7 +44,11 @@ def no_preemption():
 
 
 @pytest.mark.usefixtures("no_preemption")
-@pytest.mark.parametrize("second_call", [lambda context: context.run([]), lambda c: c.plan])
+@pytest.mark.parametrize(
+    "second_call",
+    [lambda context: context.run([]), lambda context: context.plan],
+    ids=["run", "plan"],
+)
 def test_run_lets_go_of_the_gil_and_a_second_call_is_told_busy(second_call):
     network = pinnace.load(DIGITS, backends="reference")
     (image,) = images(network, 1)
