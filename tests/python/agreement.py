@@ -39,13 +39,16 @@ def assert_agree(outputs, expected, context=""):
             np.testing.assert_array_equal(actual, wanted, message, strict=True)
 
 
-def check_file(file, rng, backend, oracle=run_litert, context=""):
-    """Runs the file twice on one context, with new inputs each time. Returns the network."""
+def check_file(file, rng, backend, context="", twin=None):
+    """Runs the file twice on one context, with new inputs each time. Returns the network.
+
+    LiteRT runs the same file, or else the bytes of an equivalent `twin`.
+    """
     content = bytes(file)
     network = pinnace.load(content, backends=BACKENDS[backend])
     stream = network.context()
     for _ in range(2):
         inputs = random_inputs(rng, network)
-        shapes = [values.shape for values in inputs]
-        assert_agree(stream.run(inputs), oracle(content, inputs), f"inputs {shapes} {context}")
+        label = f"inputs {[values.shape for values in inputs]} {context}"
+        assert_agree(stream.run(inputs), run_litert(twin or content, inputs), label)
     return network

@@ -61,6 +61,10 @@ class Case(File):
             return self.constant(random_values(self.rng, self.dtype, shape), quantization)
         return self.input(self.dtype, shape, quantization)
 
+    def make_input(self, constant):
+        self.graph.tensors[constant].buffer = 0
+        self.graph.inputs.append(constant)
+
     def finish(self, inputs, quantization, table=None, dtype=None):
         self.output(self.apply(self.operator, inputs, dtype or self.dtype, quantization, table))
 
@@ -89,6 +93,8 @@ def weighted(case, input_shape, weight_shape, channel_axis, table):
     else:
         bias = random_values(case.rng, np.float32, channels)
         operands = [case.constant(weights / np.float32(math.sqrt(depth))), case.constant(bias)]
+    if case.between(0, 9) == 0:
+        case.make_input(operands[0])
     # LiteRT refuses most convolutions without a bias.
     if case.operator == "FULLY_CONNECTED":
         operands[1:] = case.pick(operands[1:], operands[1:], [-1], [])

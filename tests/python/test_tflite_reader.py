@@ -7,9 +7,9 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 
 import pinnace
-from agreement import check_file
+from agreement import assert_agree, check_file, random_inputs
 from operator_cases import RELU6, TANH, make_case
-from tflite_files import File, options
+from tflite_files import File, options, run_litert
 
 VALUES = np.array([[-7.5, -0.25, 0.5, 9]], np.float32)
 
@@ -74,12 +74,15 @@ def test_bytes_after_the_flatbuffer_are_ignored():
     np.testing.assert_array_equal(network.run([VALUES])["tensor2"], 2 * VALUES)
 
 
-@pytest.mark.parametrize("offset", range(1, 8))
-def test_file_may_lie_at_any_address(offset):
-    memory = memoryview(bytes(offset) + bytes(add_constant()))
-    np.testing.assert_array_equal(
-        pinnace.load(memory[offset:]).run([VALUES])["tensor2"], 2 * VALUES
-    )
+@pytest.mark.parametrize("shift", range(1, 8))
+def test_contents_need_no_alignment(shift):
+    """Offsets are relative, so all that follows the header can be moved."""
+    case = make_case("CONV_2D", "int8", 0)
+    content = bytes(case)
+    root = int.from_bytes(content[:4], "little") + shift
+    network = pinnace.load(root.to_bytes(4, "little") + content[4:8] + bytes(shift) + content[8:])
+    inputs = random_inputs(case.rng, network)
+    assert_agree(network.run(inputs), run_litert(content, inputs))
 
 
 def test_old_operator_code_and_new_operator_version_are_accepted():

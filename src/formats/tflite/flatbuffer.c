@@ -9,8 +9,8 @@ enum {
     OFFSET_SIZE = 4,
     VTABLE_HEADER_SIZE = 4, /* Its own size and its table's, 16 bits each. */
     TABLE_COST = 16,
-    /* A converter's files spend less than their length. The rest allows for signatures that share
-     * a subgraph, and tensors that share their scales. */
+    /* Reading each part once costs about the file's length. The rest allows for signatures that
+     * share a subgraph, and tensors that share their scales. */
     BUDGET_PER_BYTE = 32
 };
 
