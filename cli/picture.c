@@ -70,19 +70,23 @@ void picture_free(picture *self) {
     self->pixels = NULL;
 }
 
-static int shrink_at_most(int from, int to, int factor) {
-    int least = (from + factor - 1) / factor;
-    return to > least ? to : least;
+/* libyuv's box filter darkens large boxes, as it divides by a 16-bit reciprocal. And unless both
+ * sides shrink by more than two, it gives way to a bilinear filter, which skips pixels past two. */
+static bool suits_box_filter(int from, int to) { return from > 2 * to && from <= 8 * to; }
+
+/* At least half of `from`, and a size from which exact halving reaches `to`. */
+static int next_side(int from, int to) {
+    while (2 * to < from) to *= 2;
+    return to;
 }
 
-/* Frees `plane` and returns its replacement. It goes in stages, because libyuv's box filter darkens
- * large boxes (it divides by a 16-bit reciprocal), and gives way to a bilinear one, which skips
- * pixels past a factor of two, unless both sides shrink by more than that. */
+/* Frees `plane` and returns its replacement. */
 static uint8_t *resize_plane(uint8_t *plane, extent from, extent to) {
     while (from.width != to.width || from.height != to.height) {
-        int factor = from.width > 2 * to.width && from.height > 2 * to.height ? 8 : 2;
-        extent next = {shrink_at_most(from.width, to.width, factor),
-                       shrink_at_most(from.height, to.height, factor)};
+        extent next = {next_side(from.width, to.width), next_side(from.height, to.height)};
+        if (suits_box_filter(from.width, to.width) && suits_box_filter(from.height, to.height)) {
+            next = to;
+        }
         uint8_t *resized = new_array(area(next), 1);
         ScalePlane(plane, from.width, from.width, from.height, resized, next.width, next.width,
                    next.height, kFilterBox);

@@ -72,8 +72,9 @@ bool session_prepare(session *self, cJSON *report) {
 void session_print(const cJSON *report) {
     for (cJSON *backend = json_first(report, "backends"); backend; backend = backend->next) {
         const char *device = json_text(backend, "device");
-        say_field("backend", "%s%s%s", json_text(backend, "name"), device ? " on " : "",
-                  device ? device : "");
+        bool has_device = device && *device;
+        say_field("backend", "%s%s%s", json_text(backend, "name"), has_device ? " on " : "",
+                  has_device ? device : "");
     }
     say_field("threads", "%.0f", json_number(report, "threads"));
 }
