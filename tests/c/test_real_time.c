@@ -83,26 +83,34 @@ static verdict watch_runs(const scenario *what) {
     add_classifier(g, what->type, PNN_OPEN);
     session s = start_graph(g, what->backends);
 
-    /* The same inputs twice, at other addresses than those bound while allocating. */
-    arrays inputs[3], outputs[3];
-    for (int i = 0; i < 3; i++) {
-        inputs[i] = new_inputs(&s, &(generator){i / 2}, &(input_recipe){.open = SHAPE(2)});
-        outputs[i] = new_outputs(&s, GUARD_END);
+    /* For each of two batch sizes, the same inputs at three addresses. The last are bound while
+     * allocating, and their outputs stay poisoned. */
+    arrays inputs[2][3], outputs[2][3];
+    for (int size = 0; size < 2; size++) {
+        for (int i = 0; i < 3; i++) {
+            input_recipe recipe = {.open = SHAPE(1 + size)};
+            inputs[size][i] = new_inputs(&s, &(generator){1}, &recipe);
+            outputs[size][i] = new_outputs(&s, GUARD_END);
+        }
+        assert_null(plan(&s)->not_real_time);
+        ASSERT_OK(pnn_context_allocate(s.context, s.request, why()));
     }
-    assert_null(plan(&s)->not_real_time);
-    ASSERT_OK(pnn_context_allocate(s.context, s.request, why()));
 
     forbid_system_calls();
     calls = 0;
     long faults = page_faults();
-    bool ran = pnn_context_allocate(s.context, s.request, NULL) == PNN_OK &&
-               try_run_on(&s, &inputs[0], &outputs[0]) == PNN_OK &&
-               try_run_on(&s, &inputs[1], &outputs[1]) == PNN_OK;
+    bool right = pnn_context_allocate(s.context, s.request, NULL) == PNN_OK;
+    for (int i = 0; i < 4; i++) {
+        right = right && try_run_on(&s, &inputs[i % 2][i / 2], &outputs[i % 2][i / 2]) == PNN_OK;
+    }
     if (what->misdeed) what->misdeed();
     if (calls) return ALLOCATION_OR_LOCK;
     if (page_faults() != faults) return PAGE_FAULT;
-    bool written = !same_bits(&outputs[0], &outputs[2]);
-    return ran && written && same_bits(&outputs[0], &outputs[1]) ? CLEAN : WRONG;
+    for (int size = 0; size < 2; size++) {
+        const arrays *found = outputs[size];
+        right = right && same_bits(&found[0], &found[1]) && !same_bits(&found[0], &found[2]);
+    }
+    return right ? CLEAN : WRONG;
 }
 
 static const char *judge(scenario what) {

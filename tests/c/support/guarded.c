@@ -10,6 +10,12 @@ enum { POISON = 0xff };
 
 static size_t page_size(void) { return (size_t)sysconf(_SC_PAGESIZE); }
 
+/* qemu-user refuses an empty range. */
+static void protect(const array *values, int access) {
+    if (values->page_bytes)
+        assert_int_equal(mprotect(values->pages, values->page_bytes, access), 0);
+}
+
 array new_array(pnn_type type, pnn_shape shape, edge guard) {
     array values = {.type = type, .shape = shape, .length = byte_length(type, shape)};
     size_t page = page_size();
@@ -18,15 +24,13 @@ array new_array(pnn_type type, pnn_shape shape, edge guard) {
         mmap(NULL, values.page_bytes + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED) FAIL("cannot map %zu bytes", values.page_bytes);
     values.pages = mapping + page;
-    assert_int_equal(mprotect(values.pages, values.page_bytes, PROT_READ | PROT_WRITE), 0);
+    protect(&values, PROT_READ | PROT_WRITE);
     memset(values.pages, POISON, values.page_bytes);
     values.data = values.pages + (guard == GUARD_END ? values.page_bytes - values.length : 0);
     return values;
 }
 
-void make_read_only(const array *values) {
-    assert_int_equal(mprotect(values->pages, values->page_bytes, PROT_READ), 0);
-}
+void make_read_only(const array *values) { protect(values, PROT_READ); }
 
 void release_array(const array *values) {
     size_t spare_bytes = values->page_bytes - values->length;

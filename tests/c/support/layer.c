@@ -70,7 +70,6 @@ static tensor quantized_layer(graph *g, tensor x, filter_layout filter, weightin
     if (kind == TIES) form.scale = x.encoding.scale;
     bool per_channel = (type == PNN_INT8) != (kind == OTHER_QUANTIZATION);
     bool symmetric = type == PNN_INT8 && per_channel;
-    if (!filter.channels) FAIL("the filter has no channels");
     size_t count = per_channel ? filter.channels : 1;
 
     float *scales = test_calloc(count, sizeof *scales);
@@ -100,6 +99,7 @@ static tensor quantized_layer(graph *g, tensor x, filter_layout filter, weightin
 tensor layer(graph *g, tensor x, pnn_shape filter, weighting kind, const char *text) {
     filter_layout layout = {.shape = filter, .axis = strstr(text, "depthwise") ? 3 : 0};
     layout.channels = (size_t)filter.dims[layout.axis];
+    if (!layout.channels) FAIL("the filter has no channels");
     layout.depth = (size_t)pnn_shape_elements(&filter) / layout.channels;
     return (x.encoding.type == PNN_FLOAT32 ? float_layer : quantized_layer)(g, x, layout, kind,
                                                                             text);
