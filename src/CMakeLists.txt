@@ -8,9 +8,6 @@ set(objects $<TARGET_OBJECTS:pinnace_core>)
 
 # Compiles every kernel for one instruction set, over simd/<name>.h.
 function(add_instruction_set name)
-    if(NOT kernel_sources)
-        return()
-    endif()
     add_library(pinnace_${name} OBJECT ${kernel_sources})
     target_include_directories(pinnace_${name} PRIVATE . ../include)
     target_compile_definitions(pinnace_${name} PRIVATE

@@ -26,6 +26,7 @@ static void append_types(pnn_error *error, pnn_tensor *const *tensors, size_t co
         pnn_error_append(error, "%s%s", separator, pnn_type_name(tensors[i]->info.type));
         separator = ", ";
     }
+    if (!*separator) pnn_error_append(error, "none");
 }
 
 static void append_node(pnn_error *error, const pnn_node *node, bool is_first) {

@@ -1,0 +1,64 @@
+/* What the cpu backend's operators share. Each turns nodes into steps that call the kernels. */
+#ifndef PNN_CPU_CPU_H
+#define PNN_CPU_CPU_H
+
+#include "backends/cpu/kernels.h"
+
+/* The nodes that become one step: `node`, and those fused with it, which may be NULL. */
+typedef struct pnn_cpu_group {
+    const pnn_node *node;
+    const pnn_node *residual_pad; /* Adds channels to the end of the residual. */
+    const pnn_node *add;          /* Of the residual. */
+    const pnn_node *prelu;
+    const pnn_tensor *residual;
+} pnn_cpu_group;
+
+typedef struct pnn_cpu_planner {
+    const pnn_kernels *kernels;
+    pnn_planner *planner;
+    size_t largest_node_bytes; /* The most that any one node's varying operands take. */
+} pnn_cpu_planner;
+
+typedef struct pnn_cpu_op {
+    /* As pnn_backend's. Without it, every node is claimed. */
+    const char *(*claim)(const pnn_node *node);
+    pnn_status (*pack)(const pnn_kernels *kernels, const pnn_node *node, pnn_packer *packer,
+                       pnn_error *error);
+    pnn_status (*plan)(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, pnn_error *error);
+} pnn_cpu_op;
+
+extern const pnn_cpu_op pnn_cpu_binary, pnn_cpu_concatenate, pnn_cpu_dense, pnn_cpu_depthwise,
+    pnn_cpu_mean, pnn_cpu_pad, pnn_cpu_pool, pnn_cpu_resize, pnn_cpu_softmax, pnn_cpu_table,
+    pnn_cpu_unary;
+
+/* The best kernels that the processor has, up to those named by `cap`, which may be "". */
+PNN_CHECKED pnn_status pnn_cpu_choose_kernels(const char *cap, const pnn_kernels **kernels,
+                                              pnn_error *error);
+
+/* Whether the node runs as a matrix product. */
+bool pnn_cpu_is_dense(const pnn_node *node);
+
+/* Fills in a group for each node that ends one, and leaves those of the other nodes zero. */
+void pnn_cpu_fuse(const pnn_node *const *nodes, size_t count, pnn_cpu_group *groups);
+
+/* Adds a step for one node. Its slots are the node's first `inputs` inputs, then its outputs. */
+PNN_CHECKED pnn_status pnn_cpu_add_step(const pnn_cpu_planner *cpu, const pnn_node *node,
+                                        size_t inputs, pnn_step_spec spec, pnn_error *error);
+
+/* Scratch for each thread that the node's step can take while hardly growing the arena. */
+size_t pnn_cpu_scratch_allowance(const pnn_cpu_planner *cpu, const pnn_node *node);
+
+static inline pnn_byte_input pnn_byte_input_of(const pnn_tensor_info *info) {
+    int32_t flip = info->type == PNN_INT8 ? 0x80 : 0;
+    return (pnn_byte_input){flip, flip + pnn_zero_point(info, 0)};
+}
+
+static inline pnn_byte_output pnn_byte_output_of(const pnn_node *node) {
+    return (pnn_byte_output){pnn_zero_point(pnn_output(node), 0), pnn_node_range(node)};
+}
+
+static inline bool pnn_is_float_node(const pnn_node *node) {
+    return pnn_output(node)->type == PNN_FLOAT32;
+}
+
+#endif

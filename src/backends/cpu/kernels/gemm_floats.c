@@ -1,0 +1,84 @@
+#include "backends/cpu/kernels/tiles.h"
+
+/* One vector of channels, down the tile's rows. */
+PNN_INLINE void finish(const pnn_gemm *gemm, vfloat sums[MAX_TILE_ROWS], size_t row, size_t channel,
+                       const int rows) {
+    size_t stride = gemm->channels;
+    size_t count = stride - channel;
+    if (channel < gemm->residual_channels) {
+        size_t residual_stride = gemm->residual_channels;
+        const float *residual = gemm->residual + row * residual_stride + channel;
+        UNROLL
+        for (int r = 0; r < rows; r++)
+            sums[r] += load_floats_up_to(residual + r * residual_stride, residual_stride - channel);
+    }
+    if (is_bounded(gemm->bounds)) {
+        UNROLL
+        for (int r = 0; r < rows; r++) sums[r] = bound_floats(sums[r], gemm->bounds);
+    }
+    if (gemm->slopes) {
+        vfloat slopes = load_floats_up_to(gemm->slopes + channel, count);
+        UNROLL
+        for (int r = 0; r < rows; r++) sums[r] = prelu_floats(sums[r], slopes);
+    }
+    float *output = (float *)gemm->output + row * stride + channel;
+    if (__builtin_expect(count >= VECTOR, 1)) {
+        UNROLL
+        for (int r = 0; r < rows; r++) store_floats(output + r * stride, sums[r]);
+        return;
+    }
+    vfloat copies[MAX_TILE_ROWS];
+    UNROLL
+    for (int r = 0; r < rows; r++) copies[r] = sums[r];
+    for (int r = 0; r < rows; r++) copy_few(output + r * stride, &copies[r], count * sizeof(float));
+}
+
+PNN_INLINE void tile(const gemm_panel *panel, size_t row, const int rows, const int vectors) {
+    const pnn_gemm *gemm = panel->gemm;
+    const float *weights = panel->weights;
+    const float *inputs[MAX_TILE_ROWS];
+    vfloat sums[MAX_TILE_VECTORS][MAX_TILE_ROWS];
+    UNROLL
+    for (int r = 0; r < rows; r++) {
+        inputs[r] = (const float *)gemm->input + gemm->row_offsets[row + r];
+        UNROLL
+        for (int v = 0; v < vectors; v++) sums[v][r] = load_floats(weights + v * VECTOR);
+    }
+    size_t run = 0;
+    do {
+        size_t k = gemm->run_offsets[run];
+        size_t end = k + gemm->run_length;
+        do {
+            weights += vectors * VECTOR;
+            UNROLL
+            for (int r = 0; r < rows; r++) {
+                vfloat input = splat_float(inputs[r][k]);
+                UNROLL
+                for (int v = 0; v < vectors; v++)
+                    sums[v][r] = multiply_add(input, load_floats(weights + v * VECTOR), sums[v][r]);
+            }
+        } while (++k != end);
+    } while (++run != gemm->runs);
+    UNROLL
+    for (int v = 0; v < vectors; v++)
+        finish(gemm, sums[v], row, panel->first_channel + v * VECTOR, rows);
+}
+
+EACH_HEIGHT(DEFINE_TILES, 1)
+EACH_HEIGHT(DEFINE_TILES, 2)
+EACH_HEIGHT(DEFINE_TILES, 3)
+
+void KERNEL(gemm_floats)(const pnn_gemm *gemm) {
+    static tiles_function *const tiles[][MAX_TILE_ROWS] = {
+        {EACH_HEIGHT(LIST_TILES, 1)}, {EACH_HEIGHT(LIST_TILES, 2)}, {EACH_HEIGHT(LIST_TILES, 3)}};
+    size_t depth = 1 + gemm->runs * gemm->run_length;
+    gemm_panel panel = {.gemm = gemm, .first_channel = gemm->first_channel};
+    for (; panel.first_channel < gemm->end_channel; panel.first_channel += panel.channels) {
+        panel.channels = pnn_panel_channels(panel.first_channel, gemm->channels, VECTOR, true);
+        panel.weights = (const float *)gemm->weights + panel.first_channel * depth;
+        if (panel.channels > 2 * VECTOR)
+            run_tiles(tiles[2], WIDE_TILE_ROWS, &panel);
+        else
+            run_tiles(tiles[panel.channels > VECTOR], TILE_ROWS, &panel);
+    }
+}

@@ -1,0 +1,88 @@
+/* AVX2 with FMA. See simd.h. */
+#ifndef PNN_SIMD_AVX2_H
+#define PNN_SIMD_AVX2_H
+
+#include <immintrin.h>
+
+#define LANES 8
+#define TILE_ROWS 6
+#define WIDE_TILE_ROWS 4
+#define LOOK_UP_BYTES 32
+
+#include "backends/cpu/simd/vectors.h"
+
+PNN_INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) { return _mm256_fmadd_ps(a, b, c); }
+
+/* Both instructions give their second operand if either is NaN. */
+PNN_INLINE vfloat clamp_floats(vfloat x, vfloat lowest, vfloat highest) {
+    return _mm256_min_ps(highest, _mm256_max_ps(lowest, x));
+}
+
+PNN_INLINE vfloat larger_floats(vfloat a, vfloat b) { return _mm256_max_ps(a, b); }
+
+PNN_INLINE vint min_ints(vint a, vint b) { return (vint)_mm256_min_epi32((__m256i)a, (__m256i)b); }
+PNN_INLINE vint max_ints(vint a, vint b) { return (vint)_mm256_max_epi32((__m256i)a, (__m256i)b); }
+
+PNN_INLINE vfloat load_some_floats(const float *from, size_t count) {
+    return _mm256_maskload_ps(from, (__m256i)((vint){0, 1, 2, 3, 4, 5, 6, 7} < (int32_t)count));
+}
+
+PNN_INLINE vint load_bytes(const uint8_t *from) {
+    return (vint)_mm256_cvtepu8_epi32(_mm_loadu_si64(from));
+}
+
+PNN_INLINE vwords load_words(const uint8_t *from) {
+    return (vwords)_mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)from));
+}
+
+/* Packing works within each half, which leaves the groups of four in the order a0 b0 a1 b1. */
+PNN_INLINE vbytes narrow(vint a, vint b, int32_t zero_point, int32_t lowest, int32_t highest) {
+    __m256i words = _mm256_packs_epi32((__m256i)a, (__m256i)b);
+    words = _mm256_adds_epi16(words, _mm256_set1_epi16((int16_t)zero_point));
+    words = _mm256_max_epi16(words, _mm256_set1_epi16((int16_t)lowest));
+    words = _mm256_min_epi16(words, _mm256_set1_epi16((int16_t)highest));
+    __m256i bytes = _mm256_shuffle_epi8(words, _mm256_set1_epi64x(0x0e0c0a0806040200));
+    return (vbytes)_mm_unpacklo_epi32(_mm256_castsi256_si128(bytes),
+                                      _mm256_extracti128_si256(bytes, 1));
+}
+
+/* Even and odd lanes are multiplied apart. Each result is bits 31 to 62 of its product. */
+PNN_INLINE vint q31_multiply(vint a, vint b) {
+    __m256i half = _mm256_set1_epi64x(1 << 30);
+    __m256i even = _mm256_add_epi64(_mm256_mul_epi32((__m256i)a, (__m256i)b), half);
+    __m256i odd = _mm256_add_epi64(_mm256_mul_epi32(_mm256_shuffle_epi32((__m256i)a, 0xf5),
+                                                    _mm256_shuffle_epi32((__m256i)b, 0xf5)),
+                                   half);
+    return (vint)_mm256_blend_epi32(_mm256_srli_epi64(even, 31), _mm256_add_epi64(odd, odd), 0xaa);
+}
+
+typedef __m256i vpairs;
+
+PNN_INLINE vpairs load_pairs(const int16_t *from) { return _mm256_loadu_si256((const void *)from); }
+
+PNN_INLINE vint add_pair_products(vint sum, const int16_t *pair, vpairs pairs) {
+    int32_t both;
+    memcpy(&both, pair, sizeof both);
+    sum = (vint)((vuint)sum + (vuint)_mm256_madd_epi16(_mm256_set1_epi32(both), pairs));
+    /* Pins the sum to its register. GCC otherwise copies or spills every sum on every pass. */
+    __asm__("" : "+x"(sum));
+    return sum;
+}
+
+/* A shuffle reads 16 entries, and gives zero where the index has its top bit set. The saturating
+ * addition sets that bit in every index that is outside the current 16. */
+PNN_INLINE void look_up(const uint8_t *table, const uint8_t *from, uint8_t *to) {
+    __m256i indexes = _mm256_loadu_si256((const void *)from);
+    __m256i found = _mm256_setzero_si256();
+    UNROLL
+    for (int first = 0; first < 256; first += 16) {
+        __m256i entries =
+            _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)(table + first)));
+        __m256i local = _mm256_adds_epu8(indexes, _mm256_set1_epi8(0x70));
+        found = _mm256_or_si256(found, _mm256_shuffle_epi8(entries, local));
+        indexes = _mm256_sub_epi8(indexes, _mm256_set1_epi8(16));
+    }
+    _mm256_storeu_si256((void *)to, found);
+}
+
+#endif

@@ -1,0 +1,65 @@
+/* The vector operations that kernels are written in. Each kernel file is compiled once for each
+ * instruction set, whose header supplies these:
+ *
+ *   LANES               32-bit elements in a vector
+ *   TILE_ROWS           rows of a product whose sums, two vectors wide, fit in registers
+ *   WIDE_TILE_ROWS      the same, three vectors wide
+ *   multiply_add        a * b + c, fused where the processor can
+ *   clamp_floats        NaN passes through
+ *   larger_floats       a > b ? a : b
+ *   min_ints, max_ints
+ *   load_some_floats    1 to LANES elements, and zeros; reads nothing more
+ *   load_bytes          LANES bytes, zero-extended
+ *   load_words          2 * LANES bytes, zero-extended to 16 bits
+ *   narrow              clamp(x + zero point) of two vints, as the low bytes of the results
+ *   q31_multiply        as pnn_q31_multiply, where one side is not negative
+ *   load_pairs          LANES pairs of int16, as a vpairs
+ *   add_pair_products   sum + pair[0] * each first + pair[1] * each second, wrapping
+ *   look_up             LOOK_UP_BYTES bytes through a table of 256
+ */
+#ifndef PNN_SIMD_SIMD_H
+#define PNN_SIMD_SIMD_H
+
+#include PNN_SIMD_HEADER
+
+/* KERNEL(name) is pnn_<instruction set>_<name>. */
+#define PASTE_KERNEL(isa, name) pnn_##isa##_##name
+#define EXPAND_KERNEL(isa, name) PASTE_KERNEL(isa, name)
+#define KERNEL(name) EXPAND_KERNEL(PNN_ISA, name)
+
+/* These take any count above zero, and touch that many elements or a whole vector's, whichever is
+ * fewer. */
+
+PNN_INLINE vfloat load_floats_up_to(const float *from, size_t count) {
+    return count >= LANES ? load_floats(from) : load_some_floats(from, count);
+}
+
+PNN_INLINE void store_floats_up_to(float *to, vfloat x, size_t count) {
+    if (count >= LANES) {
+        store_floats(to, x);
+    } else {
+        vfloat copy = x;
+        copy_few(to, &copy, count * sizeof(float));
+    }
+}
+
+PNN_INLINE vint load_bytes_up_to(const uint8_t *from, size_t count) {
+    if (count >= LANES) return load_bytes(from);
+    uint8_t copy[LANES * 4] = {0};
+    copy_few(copy, from, count);
+    return load_bytes(copy);
+}
+
+PNN_INLINE void store_bytes_up_to(uint8_t *to, vbytes x, size_t count) {
+    if (count >= sizeof x) {
+        memcpy(to, &x, sizeof x);
+    } else if (count == LANES) {
+        memcpy(to, &x, LANES);
+    } else {
+        uint8_t copy[LANES * 4];
+        memcpy(copy, &x, sizeof x);
+        copy_few(to, copy, count);
+    }
+}
+
+#endif

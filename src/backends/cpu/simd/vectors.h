@@ -1,0 +1,51 @@
+/* The vector types, and what C can say about them on any instruction set. Needs LANES. */
+#ifndef PNN_SIMD_VECTORS_H
+#define PNN_SIMD_VECTORS_H
+
+#include <stdint.h>
+#include <string.h>
+
+#define PNN_INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 32")
+
+typedef float vfloat __attribute__((vector_size(LANES * 4)));
+typedef int32_t vint __attribute__((vector_size(LANES * 4)));
+typedef uint32_t vuint __attribute__((vector_size(LANES * 4)));
+/* What two vints narrow to. */
+typedef int16_t vwords __attribute__((vector_size(LANES * 4)));
+typedef uint8_t vbytes __attribute__((vector_size(LANES * 2)));
+
+/* Memory need only be aligned for its elements. */
+typedef vfloat loose_vfloat __attribute__((aligned(4)));
+typedef vint loose_vint __attribute__((aligned(4)));
+
+PNN_INLINE vfloat load_floats(const float *from) { return *(const loose_vfloat *)from; }
+PNN_INLINE vint load_ints(const int32_t *from) { return *(const loose_vint *)from; }
+PNN_INLINE void store_floats(float *to, vfloat x) { *(loose_vfloat *)to = x; }
+PNN_INLINE void store_ints(int32_t *to, vint x) { *(loose_vint *)to = x; }
+
+/* Subtracting zero changes no number, not even -0, so it compiles to the broadcast alone. */
+PNN_INLINE vfloat splat_float(float x) { return x - (vfloat){0}; }
+PNN_INLINE vint splat_int(int32_t x) { return x + (vint){0}; }
+
+PNN_INLINE vfloat to_floats(vint x) { return __builtin_convertvector(x, vfloat); }
+PNN_INLINE vint truncate_floats(vfloat x) { return __builtin_convertvector(x, vint); }
+
+/* `mask` is the result of a comparison. */
+PNN_INLINE vint choose_ints(vint mask, vint yes, vint no) { return (mask & yes) | (~mask & no); }
+PNN_INLINE vfloat choose_floats(vint mask, vfloat yes, vfloat no) {
+    return (vfloat)choose_ints(mask, (vint)yes, (vint)no);
+}
+
+/* Copies fewer than 64 bytes without a call, which would spill every vector register. */
+PNN_INLINE void copy_few(void *to, const void *from, size_t bytes) {
+    size_t done = 0;
+    UNROLL
+    for (size_t piece = 32; piece > 0; piece /= 2)
+        if (piece < (size_t)LANES * 4 && bytes & piece) {
+            memcpy((char *)to + done, (const char *)from + done, piece);
+            done += piece;
+        }
+}
+
+#endif

@@ -1,0 +1,294 @@
+/* A product works through its output a band of rows at a time. Float32 inputs that need no padding
+ * are read where they lie. Otherwise the band's input rows are first staged in scratch, padded, and
+ * for 8-bit types centred and widened, so that the kernels meet no border and no zero point. */
+#include "backends/cpu/steps/dense.h"
+
+#include <string.h>
+
+enum { INPUT, RESIDUAL, SLOPES, OUTPUT };
+
+enum {
+    /* Weights this small stay in the first cache, so short blocks, which write their outputs in
+     * order, cost nothing. Larger ones are best read once for many rows. */
+    CACHED_WEIGHT_BYTES = 16384,
+    SHORT_BLOCK_ROWS = 48,
+    BAND_BYTES = 131072,
+};
+
+typedef struct dense_step {
+    const pnn_kernels *kernels;
+    pnn_window window;
+    pnn_gemm gemm;
+    bool is_float;
+    pnn_byte_input byte_input;
+    size_t staged_width; /* In pixels, or 0 if the input is read in place. */
+    size_t band_rows;
+    size_t block_pixels;
+    size_t unit_rows; /* In a unit of work, or 0 if a unit is a panel of channels. */
+    size_t panels;
+} dense_step;
+
+static size_t staged_size(const dense_step *step) {
+    return step->is_float ? sizeof(float) : sizeof(int16_t);
+}
+
+static size_t rows_read(const dense_step *step, size_t output_rows) {
+    const pnn_window_axis *y = &step->window.y;
+    return (output_rows - 1) * (size_t)y->stride + (size_t)pnn_window_extent(y);
+}
+
+static void stage_elements(const dense_step *step, const char *input, size_t first, char *to,
+                           size_t count) {
+    if (count == 0) return;
+    if (step->is_float)
+        memcpy(to, input + first * sizeof(float), count * sizeof(float));
+    else
+        step->kernels->centre_bytes((const uint8_t *)input + first, (int16_t *)to, count,
+                                    step->byte_input);
+}
+
+static void stage(const dense_step *step, const char *input, int64_t image, int64_t first_row,
+                  size_t rows, char *to) {
+    const pnn_window *window = &step->window;
+    size_t channels = (size_t)window->input_channels;
+    size_t pixel_bytes = channels * staged_size(step);
+    size_t row_bytes = step->staged_width * pixel_bytes;
+    size_t left = pnn_min((size_t)window->x.before, step->staged_width);
+    size_t width = pnn_min((size_t)window->x.input, step->staged_width - left);
+    size_t begin = (size_t)pnn_clamp(-first_row, 0, (int64_t)rows);
+    size_t end = (size_t)pnn_clamp(window->y.input - first_row, (int64_t)begin, (int64_t)rows);
+    memset(to, 0, begin * row_bytes);
+    memset(to + end * row_bytes, 0, (rows - end) * row_bytes);
+
+    bool is_one_run = width == step->staged_width && width == (size_t)window->x.input;
+    for (size_t row = begin; row < end; row++) {
+        size_t first = pnn_window_pixel(window, image, first_row + (int64_t)row, 0);
+        char *line = to + row * row_bytes;
+        if (is_one_run) {
+            stage_elements(step, input, first, line, (end - begin) * width * channels);
+            return;
+        }
+        memset(line, 0, left * pixel_bytes);
+        stage_elements(step, input, first, line + left * pixel_bytes, width * channels);
+        memset(line + (left + width) * pixel_bytes, 0, row_bytes - (left + width) * pixel_bytes);
+    }
+}
+
+static void multiply_band(const dense_step *step, const pnn_task *task, pnn_gemm *gemm,
+                          size_t first_pixel, size_t pixels) {
+    size_t size = step->is_float ? sizeof(float) : 1;
+    size_t tile_rows = step->kernels->tile_rows;
+    for (size_t done = 0; done < pixels; done += gemm->rows) {
+        /* A last few pixels are not worth their own pass over the weights. */
+        gemm->rows =
+            pixels - done < step->block_pixels + tile_rows ? pixels - done : step->block_pixels;
+        gemm->row_offsets = step->gemm.row_offsets + done;
+        size_t pixel = first_pixel + done;
+        gemm->output = (char *)task->slots[OUTPUT] + pixel * gemm->channels * size;
+        if (gemm->residual_channels)
+            gemm->residual = (const float *)task->slots[RESIDUAL] + pixel * gemm->residual_channels;
+        (step->is_float ? step->kernels->gemm_floats : step->kernels->gemm_bytes)(gemm);
+    }
+}
+
+static pnn_status execute(const pnn_task *task, pnn_error *error) {
+    (void)error;
+    const dense_step *step = task->config;
+    const pnn_window *window = &step->window;
+    size_t height = (size_t)window->y.output;
+    size_t width = (size_t)window->x.output;
+    pnn_gemm gemm = step->gemm;
+    gemm.slopes = task->slots[SLOPES];
+    size_t row = 0;
+    size_t end = (size_t)window->batch * height;
+    bool is_staged_already = false;
+    if (step->unit_rows) {
+        row = task->begin * step->unit_rows;
+        end = pnn_min(task->end * step->unit_rows, end);
+    } else {
+        gemm.first_channel = task->begin * 2 * step->kernels->lanes;
+        if (task->end < step->panels) gemm.end_channel = task->end * 2 * step->kernels->lanes;
+        is_staged_already = task->resumed && window->batch == 1 && step->band_rows >= height;
+    }
+
+    for (size_t rows; row < end; row += rows) {
+        int64_t image = (int64_t)(row / height);
+        int64_t first_row = (int64_t)(row % height) * window->y.stride - window->y.before;
+        rows = pnn_min(pnn_min(end - row, height - row % height), step->band_rows);
+        if (!step->staged_width) {
+            gemm.input =
+                (const float *)task->slots[INPUT] + pnn_window_pixel(window, image, first_row, 0);
+        } else {
+            gemm.input = task->scratch;
+            if (!is_staged_already)
+                stage(step, task->slots[INPUT], image, first_row, rows_read(step, rows),
+                      task->scratch);
+        }
+        multiply_band(step, task, &gemm, row * width, rows * width);
+    }
+    return PNN_OK;
+}
+
+static bool is_pointwise(const pnn_window_axis *axis) {
+    return axis->kernel == 1 && axis->stride == 1 && axis->input == axis->output;
+}
+
+/* Where neighbours do not matter, the pixels are one tall column, so that bands can cut anywhere.
+ */
+static pnn_window window_of(const pnn_node *node, pnn_dense_layout layout) {
+    if (node->op != &pnn_op_fully_connected) {
+        pnn_window window = pnn_node_window(node);
+        if (!is_pointwise(&window.y) || !is_pointwise(&window.x)) return window;
+    }
+    int64_t pixels = (int64_t)(pnn_tensor_elements(pnn_node_output(node, 0)) / layout.channels);
+    return (pnn_window){1,
+                        {pixels, pixels, 1, 1, 1, 0},
+                        {1, 1, 1, 1, 1, 0},
+                        (int64_t)layout.run_length,
+                        (int64_t)layout.channels};
+}
+
+static int64_t inputs_spanned(const pnn_window_axis *axis) {
+    return (axis->output - 1) * axis->stride + pnn_window_extent(axis);
+}
+
+static bool needs_padding(const pnn_window_axis *axis) {
+    return axis->before > 0 || inputs_spanned(axis) > axis->input;
+}
+
+static size_t row_elements(const dense_step *step) {
+    size_t width = step->staged_width ? step->staged_width : (size_t)step->window.x.input;
+    return pnn_multiply_sizes(width, (size_t)step->window.input_channels);
+}
+
+static size_t band_bytes(const dense_step *step, size_t rows) {
+    return pnn_multiply_sizes(pnn_multiply_sizes(rows_read(step, rows), row_elements(step)),
+                              staged_size(step));
+}
+
+/* Returns the units of work. */
+static size_t choose_sizes(const pnn_cpu_planner *cpu, const pnn_node *node, dense_step *step) {
+    const pnn_window *window = &step->window;
+    size_t tile_rows = cpu->kernels->tile_rows;
+    size_t height = (size_t)window->y.output;
+    size_t width = (size_t)window->x.output;
+    size_t weight_bytes =
+        step->gemm.runs * step->gemm.run_length * step->gemm.channels * staged_size(step);
+    step->block_pixels = weight_bytes <= CACHED_WEIGHT_BYTES
+                             ? SHORT_BLOCK_ROWS
+                             : (PNN_MAX_GEMM_ROWS / tile_rows - 1) * tile_rows;
+
+    size_t room = BAND_BYTES;
+    if (step->staged_width) room = pnn_min(room, pnn_cpu_scratch_allowance(cpu, node));
+    size_t unit_rows = pnn_divide_up(tile_rows, width);
+    size_t wanted = pnn_max(PNN_MAX_GEMM_ROWS / width, 4 * (size_t)(window->y.kernel - 1));
+    size_t rows = unit_rows;
+    while (rows < height && rows < wanted && band_bytes(step, rows + unit_rows) <= room)
+        rows += unit_rows;
+    step->band_rows = pnn_min(rows, height);
+
+    /* Threads that share out rows each read all of the weights; those that share out channels each
+     * read all of the input. */
+    size_t threads = pnn_planner_threads(cpu->planner);
+    size_t row_units = pnn_divide_up((size_t)window->batch * height, unit_rows);
+    for (size_t first = 0; first < step->gemm.channels; step->panels++)
+        first +=
+            pnn_panel_channels(first, step->gemm.channels, cpu->kernels->lanes, step->is_float);
+    bool by_channels = step->panels > row_units && row_units < 8 * threads;
+    step->unit_rows = by_channels ? 0 : unit_rows;
+    return by_channels ? step->panels : row_units;
+}
+
+static pnn_status make_offsets(pnn_planner *planner, pnn_dense_layout layout, dense_step *step,
+                               pnn_error *error) {
+    const pnn_window *window = &step->window;
+    size_t width = (size_t)window->x.output;
+    size_t pixels = step->band_rows * width;
+    void *memory;
+    PNN_TRY(pnn_planner_allocate(planner, (pixels + layout.runs) * sizeof(size_t), &memory, error));
+    size_t *rows = memory;
+    size_t *runs = rows + pixels;
+    size_t row_stride = row_elements(step);
+    size_t channels = (size_t)window->input_channels;
+    for (size_t i = 0; i < pixels; i++)
+        rows[i] = i / width * (size_t)window->y.stride * row_stride +
+                  i % width * (size_t)window->x.stride * channels;
+    for (size_t i = 0; i < layout.runs; i++)
+        runs[i] = i / layout.runs_in_row * (size_t)window->y.dilation * row_stride +
+                  i % layout.runs_in_row * (size_t)window->x.dilation * channels;
+    step->gemm.row_offsets = rows;
+    step->gemm.run_offsets = runs;
+    return PNN_OK;
+}
+
+static pnn_status add_step(const pnn_cpu_planner *cpu, const pnn_cpu_group *group,
+                           const dense_step *step, size_t units, pnn_error *error) {
+    const pnn_node *members[] = {group->node, group->residual_pad, group->add, group->prelu};
+    size_t count = 0;
+    for (size_t i = 0; i < PNN_COUNT(members); i++)
+        if (members[i]) members[count++] = members[i];
+    const pnn_tensor *operands[] = {[INPUT] = pnn_node_input(group->node, 0),
+                                    [RESIDUAL] = group->residual,
+                                    [SLOPES] =
+                                        group->prelu ? pnn_node_input(group->prelu, 1) : NULL,
+                                    [OUTPUT] = pnn_node_output(members[count - 1], 0)};
+    pnn_step_spec spec = {
+        .size = sizeof spec,
+        .name = pnn_node_describe(group->node)->name,
+        .nodes = members,
+        .node_count = count,
+        .operands = operands,
+        .input_count = OUTPUT,
+        .output_count = 1,
+        .in_place_inputs = 1 << RESIDUAL,
+        .config = step,
+        .config_bytes = sizeof *step,
+        /* One more element, for the junk that may end the last run. */
+        .scratch_bytes = step->staged_width
+                             ? pnn_add_sizes(band_bytes(step, step->band_rows), sizeof(int16_t))
+                             : 0,
+        .units = units,
+        .cost_ns = pnn_node_multiply_adds(group->node) / 40 +
+                   pnn_tensor_elements(operands[OUTPUT]) / 8 +
+                   pnn_tensor_elements(pnn_node_input(group->node, 1)) / 16,
+        .real_time = true,
+        .execute = execute,
+    };
+    return pnn_planner_add_step(cpu->planner, &spec, error);
+}
+
+static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, pnn_error *error) {
+    const pnn_node *node = group->node;
+    pnn_dense_layout layout = pnn_dense_layout_of(node);
+    dense_step step = {
+        .kernels = cpu->kernels,
+        .window = window_of(node, layout),
+        .gemm = {.runs = layout.runs,
+                 .run_length = layout.padded_run_length,
+                 .end_channel = layout.channels,
+                 .channels = layout.channels,
+                 .bounds = pnn_node_bounds(group->add ? group->add : node)},
+        .is_float = pnn_is_float_node(node),
+        .byte_input = pnn_byte_input_of(pnn_input(node, 0)),
+    };
+    step.gemm.weights = pnn_cpu_packed_weights(node, layout.channels, &step.gemm.requantization);
+    if (group->residual) {
+        const pnn_shape *shape = &pnn_tensor_describe(group->residual)->shape;
+        step.gemm.residual_channels = (size_t)shape->dims[shape->rank - 1];
+    }
+    if (!step.is_float || needs_padding(&step.window.y) || needs_padding(&step.window.x))
+        step.staged_width = (size_t)inputs_spanned(&step.window.x);
+    size_t units = choose_sizes(cpu, node, &step);
+    PNN_TRY(make_offsets(cpu->planner, layout, &step, error));
+    return add_step(cpu, group, &step, units, error);
+}
+
+static const char *claim(const pnn_node *node) {
+    const char *reason = pnn_cpu_check_constant_weights(node);
+    if (!reason && node->op == &pnn_op_convolution &&
+        pnn_cpu_input_channels(node) != pnn_input(node, 1)->shape.dims[3])
+        return "the input's channels must be known, and in one group";
+    return reason;
+}
+
+const pnn_cpu_op pnn_cpu_dense = {.claim = claim, .pack = pnn_dense_pack, .plan = plan};
