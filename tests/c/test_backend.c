@@ -188,6 +188,13 @@ TEST(instruction_set_is_the_best_that_the_cap_allows) {
     assert_device("cpu", best);
 }
 
+TEST(peak_is_zero_for_a_backend_without_a_measure) {
+    pnn_network *network = prepare_graph(product_then_tanh(), "probe,cpu");
+    assert_true(pnn_network_measure_peak(network, 0) == 0);
+    assert_true(pnn_network_measure_peak(network, 2) == 0);
+    pnn_network_release(network);
+}
+
 TEST(bad_list_of_backends_is_refused) {
     ASSERT_FAILS(try_prepare_graph(product_then_tanh(), "cpu,abacus", why()), PNN_INVALID_ARGUMENT,
                  "abacus");

@@ -70,7 +70,10 @@ TEST(shapes_that_do_not_fit_the_operator_are_named) {
         {"reshape", {image}, "[1, 4, 4, 3]", 2, {5, -1}},
         {"reshape", {image}, "cannot be reshaped", 2, {-1, -1}},
         {"resize_nearest", {image}, "cannot resize", 2, {-3, 2}},
+        {"resize_bilinear", {image}, "a height and a width", 1, {2}},
         {"pad", {image}, "amounts", 2, {1, 1}},
+        {"max_pool window=2,2 pads=2,0,0,0", {image}, .message = "window with no input"},
+        {"convolution", {image, SHAPE(8, 0, 1, 3)}, .message = "no taps"},
     };
     check_refusals(cases, COUNT(cases));
 }
@@ -130,7 +133,33 @@ TEST(every_tensor_is_defined_once_before_it_is_read) {
     node(g, FLOAT32, OPERANDS((tensor){99, FLOAT32}), "tanh");
     ASSERT_FAILS(try_graph(g), PNN_BAD_MODEL, "no tensor 99");
 
+    g = new_graph(0);
+    output(g, (tensor){99, FLOAT32});
+    ASSERT_FAILS(try_graph(g), PNN_BAD_MODEL, "output 0", "no tensor 99");
+
     ASSERT_FAILS(try_graph(new_graph(0)), PNN_BAD_MODEL, "no outputs");
+}
+
+TEST(wrong_number_of_outputs_is_refused) {
+    static const char *const cases[][2] = {{"tanh", "2 outputs"}, {"split axis=0", "split into 2"}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        graph *g = new_graph(0);
+        tensor x = input(g, FLOAT32, SHAPE(3)), first = result(g, FLOAT32);
+        add_node(g, OPERANDS(first, result(g, FLOAT32)), OPERANDS(x), cases[i][0]);
+        ASSERT_FAILS(try_graph(g), PNN_BAD_MODEL, "node 0", cases[i][1]);
+    }
+}
+
+TEST(result_past_a_limit_is_refused) {
+    graph *g = new_graph(0);
+    tensor x = input(g, FLOAT32, SHAPE(1, 1, 1, 9));
+    node(g, FLOAT32, OPERANDS(x, INDEXES(g, INT32_MAX, INT32_MAX)), "resize_nearest");
+    ASSERT_FAILS(try_graph(g), PNN_LIMIT_EXCEEDED, "node 0", "too large");
+
+    g = new_graph(0);
+    x = input(g, FLOAT32, SCALAR);
+    node(g, FLOAT32, OPERANDS(x, INDEXES(g, 1, 1, 1, 1, 1, 1, 1, 1, 1)), "reshape");
+    ASSERT_FAILS(try_graph(g), PNN_LIMIT_EXCEEDED, "node 0", "rank 9");
 }
 
 TEST(builder_reports_its_first_failure_and_finishes_once) {

@@ -83,6 +83,16 @@ TEST(pointwise_convolution_matches_at_every_tile_edge) {
     }
 }
 
+TEST(tile_of_every_height_and_width_matches) {
+    for (int pixels = 1; pixels <= 16; pixels++) {
+        for (int channels = 3; channels < 28; channels += 4) {
+            layer_case sizes = {SHAPE(1, pixels, 1, 5), SHAPE(channels, 1, 1, 5), ""};
+            check_layer("convolution", sizes, PNN_FLOAT32, ORDINARY, NULL);
+            check_layer("convolution", sizes, pixels % 2 ? PNN_INT8 : PNN_UINT8, ORDINARY, NULL);
+        }
+    }
+}
+
 TEST(convolution_matches_in_every_geometry) {
     const layer_case cases[] = {
         {SHAPE(1, 1, 1, 1), SHAPE(1, 1, 1, 1), ""},
@@ -141,13 +151,23 @@ TEST(depthwise_convolution_matches_in_every_geometry) {
     }
 }
 
+/* Past 256 taps, a sum of extreme products outgrows the integers that float32 holds exactly. */
+TEST(depthwise_filter_with_hundreds_of_taps_matches_on_whichever_backend_takes_it) {
+    for (int side = 16; side <= 17; side++) {
+        graph *g = new_graph(0);
+        tensor x = input(g, UINT8(0.02F, 0), SHAPE(1, 18, 19, 9));
+        output(g, layer(g, x, SHAPE(1, side, side, 9), EXTREME_WEIGHTS, "depthwise_convolution"));
+        CHECK_KERNELS(g, .backends = "cpu,reference");
+    }
+}
+
 TEST(fully_connected_matches_at_every_size) {
     const layer_case cases[] = {
         {SHAPE(1, 1), SHAPE(1, 1), ""},        {SHAPE(37), SHAPE(5, 37), ""},
         {SHAPE(1, 640), SHAPE(128, 640), ""},  {SHAPE(1, 63), SHAPE(101, 63), ""},
         {SHAPE(2, 17), SHAPE(33, 17), ""},     {SHAPE(13, 9), SHAPE(15, 9), ""},
         {SHAPE(2, 3, 4, 5), SHAPE(7, 20), ""}, {SHAPE(2, 3, 31), SHAPE(18, 31), "keep_dims=1"},
-        {SHAPE(1, 4000), SHAPE(4, 4000), ""},
+        {SHAPE(1, 4000), SHAPE(4, 4000), ""},  {SHAPE(700, 130), SHAPE(35, 130), ""},
     };
     check_cases("fully_connected", cases, COUNT(cases));
 }
@@ -172,6 +192,8 @@ TEST(layers_long_enough_to_divide_match) {
         {SHAPE(1, 2, 3, 520), SHAPE(523, 1, 1, 520), ""},
         {SHAPE(2, 19, 17, 16), SHAPE(24, 3, 3, 16), "padding=same"},
         {SHAPE(1, 3, 3, 130), SHAPE(150, 3, 3, 130), "padding=same"},
+        {SHAPE(2, 2, 3, 70), SHAPE(200, 3, 3, 70), "padding=same"},
+        {SHAPE(1, 2, 701, 20), SHAPE(9, 2, 3, 20), "padding=same"},
         {SHAPE(1, 85, 83, 3), SHAPE(32, 3, 3, 3), "strides=2,2 padding=same"},
     };
     const layer_case depthwise[] = {

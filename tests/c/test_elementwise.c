@@ -153,3 +153,26 @@ TEST(softmax_matches) {
         }
     }
 }
+
+/* Between two pools, both operands and the result lie in the arena, where they may share memory. */
+TEST(kernels_that_work_in_place_match) {
+    static const char *const texts[] = {"hard_swish", "clamp minimum=0", "softmax", "subtract",
+                                        "multiply"};
+    enum { FIRST_BINARY = 3 };
+    const pnn_shape shapes[] = {SHAPE(1, 1, 1, 3), SHAPE(1, 3, 5, 19), SHAPE(1, 41, 43, 37)};
+    for (size_t i = 0; i < COUNT(texts) * COUNT(shapes); i++) {
+        for (size_t t = 0; t < 2; t++) {
+            graph *g = new_graph(i);
+            size_t kind = i % COUNT(texts);
+            encoding form = softmax_encoding(kernel_types[t]);
+            tensor x = input(g, form, shapes[i / COUNT(texts)]), both[2];
+            for (size_t j = 0; j < 2; j++)
+                both[j] = node(g, form, OPERANDS(x), "max_pool window=%zu,1 padding=same", j + 1);
+            x = node(g, form, (operands){both, kind < FIRST_BINARY ? 1 : 2}, "%s", texts[kind]);
+            output(g, node(g, form, OPERANDS(x), "max_pool window=1,1"));
+            /* Keeps the left operand alive, so that the right one is overwritten. */
+            if (kind == FIRST_BINARY) output(g, both[0]);
+            CHECK_KERNELS(g);
+        }
+    }
+}

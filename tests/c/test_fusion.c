@@ -76,6 +76,20 @@ TEST(residual_that_is_the_convolutions_own_input_is_not_overwritten_early) {
     }
 }
 
+TEST(dying_residual_may_share_memory_with_the_result) {
+    const pnn_shape shapes[] = {SHAPE(1, 3, 5, 21), SHAPE(1, 33, 35, 21), SHAPE(1, 1, 2, 603)};
+    for (size_t i = 0; i < COUNT(shapes); i++) {
+        graph *g = new_graph(i);
+        int64_t channels = shapes[i].dims[3];
+        tensor x = input(g, FLOAT32, shapes[i]);
+        tensor residual = node(g, FLOAT32, OPERANDS(x), "tanh");
+        x = layer(g, x, SHAPE(channels, 1, 1, channels), ORDINARY, "convolution");
+        x = end_with(g, node(g, FLOAT32, OPERANDS(x, residual), "add"), LEAKY, channels);
+        output(g, node(g, FLOAT32, OPERANDS(x), "max_pool window=1,1"));
+        CHECK_KERNELS(g, .steps = 3);
+    }
+}
+
 TEST(operands_that_only_resemble_a_residual_or_slopes_are_computed_in_full) {
     const pnn_shape shapes[] = {
         SHAPE(1),       SHAPE(9),          SHAPE(9, 1),         SHAPE(9, 1, 1),

@@ -97,6 +97,36 @@ TEST(pool_serves_more_contexts_at_once_than_it_has_threads) {
     pnn_network_release(network);
 }
 
+static struct crowd {
+    session sessions[THREADS + 2];
+    atomic_size_t started;
+} crowd;
+
+/* Starts the next run from inside this one, so that all of them are under way at once. */
+static pnn_status start_next_run(const pnn_task *task, pnn_error *error) {
+    size_t next = task->begin == 0 ? ++crowd.started : SIZE_MAX;
+    if (next >= COUNT(crowd.sessions)) return PNN_OK;
+    return pnn_run(crowd.sessions[next].context, crowd.sessions[next].request, error);
+}
+
+TEST(run_never_waits_for_other_runs_to_leave_the_pool) {
+    static float x[UNITS] = {[UNITS - 1] = 3}, y[COUNT(crowd.sessions)][UNITS];
+    pnn_network *network = square(UNITS);
+    for (size_t i = 0; i < COUNT(y); i++) {
+        crowd.sessions[i] = start(network, shared_pool());
+        BIND_INPUT(&crowd.sessions[i], 0, x);
+        BIND_OUTPUT(&crowd.sessions[i], 0, y[i]);
+    }
+    probe.on_task = start_next_run;
+    run(&crowd.sessions[0]);
+    probe_reset();
+    for (size_t i = 0; i < COUNT(y); i++) {
+        ASSERT_FLOATS(&y[i][UNITS - 1], 9);
+        stop(&crowd.sessions[i]);
+    }
+    pnn_network_release(network);
+}
+
 /* Whether the process used under a tenth of a processor for a while. */
 static bool is_idle(void) {
     enum { WHILE_MS = 50 };

@@ -79,6 +79,8 @@ TEST(wrong_binding_is_refused_and_changes_nothing) {
     const pnn_binding good_then_bad[] = {BINDING(.data = other, .length = length),
                                          BINDING(.index = 1, .data = other, .length = 1)};
     ASSERT_FAILS(pnn_request_bind_inputs(f.s.request, good_then_bad, 2, why()), invalid, "input_1");
+    const pnn_binding repeated[] = {good_then_bad[0], good_then_bad[0]};
+    ASSERT_FAILS(pnn_request_bind_inputs(f.s.request, repeated, 2, why()), invalid, "twice");
     ASSERT_FAILS(pnn_request_bind_inputs(f.s.request, NULL, 1, why()), invalid, "NULL");
     ASSERT_FAILS(pnn_request_bind_inputs(f.s.request, &(pnn_binding){0}, 1, why()), invalid,
                  "size");

@@ -73,6 +73,18 @@ TEST(output_that_is_too_small_is_reported_with_the_size_needed) {
     stop(&s);
 }
 
+TEST(outputs_given_shape_is_checked_against_the_plan) {
+    session s = start_rows(NULL);
+    float x[6] = {0}, y[3];
+    bind_input(&s, 0, x, sizeof x, &SHAPE(2, 3));
+    pnn_binding binding = {
+        .size = sizeof binding, .data = y, .length = sizeof y, .shape = &SHAPE(3)};
+    ASSERT_OK(pnn_request_bind_outputs(s.request, &binding, 1, why()));
+    ASSERT_FAILS(pnn_run(s.context, s.request, why()), PNN_INVALID_ARGUMENT, "output_0", "[3]",
+                 "[2]");
+    stop(&s);
+}
+
 TEST(input_without_a_shape_takes_its_default) {
     graph *g = new_graph(0);
     pnn_tensor_info info = {.size = sizeof info,
