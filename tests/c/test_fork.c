@@ -21,11 +21,13 @@ static _Noreturn void carry_on_in_child(const session *s, const arrays *inputs,
     ASSERT_OK(pnn_pool_create(&options, &pool, why()));
     session fresh = start(s->network, pool);
     assert_results(&fresh, inputs, right);
-    stop(&fresh);
-    pnn_pool_release(pool);
 
+    /* The new thread may have taken over the handle of one that the old pool lost. */
     stop(s);
     release_shared();
+    assert_results(&fresh, inputs, right);
+    stop(&fresh);
+    pnn_pool_release(pool);
     _exit(shared_ledger.blocks ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 

@@ -145,6 +145,17 @@ TEST(residual_may_be_computed_after_the_convolution_or_be_the_convolution) {
     CHECK_KERNELS(g);
 }
 
+TEST(fusion_does_not_reach_across_another_backends_node) {
+    for (int groups = 1; groups <= 2; groups++) {
+        graph *g = new_graph(1);
+        tensor x = input(g, FLOAT32, SHAPE(1, 3, 4, 6));
+        tensor y = layer(g, x, SHAPE(6, 1, 1, 6 / groups), ORDINARY, "convolution");
+        y = node(g, FLOAT32, OPERANDS(y, node(g, FLOAT32, OPERANDS(x, x), "multiply")), "add");
+        output(g, y);
+        CHECK_KERNELS(g, .backends = "probe,cpu,reference", .steps = 3);
+    }
+}
+
 typedef struct block {
     pnn_shape image;
     int expanded; /* 0 for no first convolution. */
