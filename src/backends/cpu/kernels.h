@@ -39,6 +39,14 @@ typedef struct pnn_requantization {
     pnn_byte_output output;
 } pnn_requantization;
 
+/* What follows a float32 product, in this order. */
+typedef struct pnn_epilogue {
+    const float *residual; /* Added. It may have fewer channels than the output, or none. */
+    size_t residual_channels;
+    pnn_bounds bounds;
+    const float *slopes; /* For negative results, or NULL. */
+} pnn_epilogue;
+
 /* A matrix product: each row of inputs times the weights of some output channels.
  *
  * A row is several runs of `run_length` elements, at input + row_offsets[row] + run_offsets[run].
@@ -61,12 +69,7 @@ typedef struct pnn_gemm {
     size_t end_channel;
     void *output; /* Channel 0 of the first row. */
     size_t channels;
-    /* For float32, in this order. The residual may have fewer channels than the output, or none. */
-    const float *residual;
-    size_t residual_channels;
-    pnn_bounds bounds;
-    const float *slopes; /* For negative results, or NULL. */
-    /* For 8-bit. */
+    pnn_epilogue epilogue;
     pnn_requantization requantization;
 } pnn_gemm;
 
@@ -78,6 +81,20 @@ static inline size_t pnn_panel_channels(size_t first, size_t channels, size_t la
     size_t rest = channels - first;
     return rest <= (is_float ? 3 : 2) * lanes ? rest : 2 * lanes;
 }
+
+/* A tile of an image with at least a vector of channels, and its transformed points. Points may be
+ * read to the end of a vector. */
+typedef struct pnn_winograd_tile {
+    size_t size; /* Of the output tile's side: 2 or 4. */
+    float *image;
+    int64_t height;
+    int64_t width;
+    size_t channels;
+    int64_t y; /* The top left pixel. Inputs outside the image are zero, and outputs are dropped. */
+    int64_t x;
+    float *points;
+    size_t point_stride;
+} pnn_winograd_tile;
 
 /* One output row of a depthwise convolution.
  *
@@ -202,6 +219,8 @@ typedef struct pnn_softmax {
     /* Rows of sums for the channels from `first`. Sums may be read to the end of a vector. */     \
     X(requantize, (const pnn_requantization *how, const int32_t *sums, size_t sums_stride,         \
                    uint8_t *output, size_t output_stride, size_t rows, size_t first, size_t count))\
+    X(winograd_inputs, (const pnn_winograd_tile *tile))                                            \
+    X(winograd_outputs, (const pnn_winograd_tile *tile, const pnn_epilogue *epilogue))             \
     X(depthwise_floats, (const pnn_depthwise *row))                                                \
     X(depthwise_bytes, (const pnn_depthwise *row))                                                 \
     X(pool_floats, (const pnn_pooling *row))                                                       \

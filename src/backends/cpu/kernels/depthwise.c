@@ -18,12 +18,23 @@ typedef struct strip {
     size_t output_stride;
 } strip;
 
-/* Under this exponent, a byte's bits are its value as a float, plus 2^23. */
-PNN_INLINE vfloat load_input(const char *from, size_t count, pnn_byte_input reading,
-                             const bool bytes) {
+/* Under the exponent of 2^23, a byte's bits are its value as a float, plus 2^23. */
+typedef struct byte_reader {
+    vint bits;
+    vfloat offset;
+} byte_reader;
+
+PNN_INLINE byte_reader reader_for(pnn_byte_input reading) {
+    byte_reader reader = {splat_int(0x4b000000 | reading.flip),
+                          splat_float(0x1p23F + (float)reading.offset)};
+    PIN_VECTOR(reader.bits);
+    PIN_VECTOR(reader.offset);
+    return reader;
+}
+
+PNN_INLINE vfloat load_input(const char *from, size_t count, byte_reader reader, const bool bytes) {
     if (!bytes) return load_floats_up_to((const float *)from, count);
-    vint bits = load_bytes_up_to((const uint8_t *)from, count) ^ (0x4b000000 | reading.flip);
-    return (vfloat)bits - (0x1p23F + (float)reading.offset);
+    return (vfloat)(load_bytes_up_to((const uint8_t *)from, count) ^ reader.bits) - reader.offset;
 }
 
 PNN_INLINE void store_output(void *to, vfloat sum, size_t count, pnn_bounds bounds,
@@ -43,7 +54,7 @@ PNN_INLINE void tile(const strip *at, size_t pixel, uint32_t inside, size_t pixe
                      const int kernel, const int stride, const bool bytes) {
     const pnn_depthwise *row = at->row;
     const size_t size = bytes ? 1 : sizeof(float);
-    const pnn_byte_input reading = row->byte_input;
+    const byte_reader reader = reader_for(row->byte_input);
     const pnn_bounds bounds = row->bounds;
     const size_t step = at->input_stride * size;
     const size_t row_step = row->row_stride * size;
@@ -66,7 +77,7 @@ PNN_INLINE void tile(const strip *at, size_t pixel, uint32_t inside, size_t pixe
             UNROLL
             for (int column = 0; column < (TILE_PIXELS - 1) * stride + kernel; column++) {
                 if (__builtin_expect(inside >> column & 1, 1)) {
-                    vfloat input = load_input(at->input + offset, VECTOR, reading, bytes);
+                    vfloat input = load_input(at->input + offset, VECTOR, reader, bytes);
                     UNROLL
                     for (int p = 0; p < TILE_PIXELS; p++) {
                         int k = column - p * stride;
@@ -74,8 +85,7 @@ PNN_INLINE void tile(const strip *at, size_t pixel, uint32_t inside, size_t pixe
                     }
                 }
                 offset += step;
-                /* Keeps one running offset, where GCC would keep and spill one for each column. */
-                __asm__("" : "+r"(offset));
+                PIN_SIZE(offset);
             }
         }
         float *output = (float *)at->output + pixel * output_step + (channel - at->first_channel);
@@ -104,6 +114,7 @@ PNN_INLINE void tiles(const strip *given, const int kernel, const int stride, co
 PNN_INLINE void untiled(const strip *at, const bool bytes) {
     const pnn_depthwise *row = at->row;
     const size_t size = bytes ? 1 : sizeof(float);
+    const byte_reader reader = reader_for(row->byte_input);
     size_t count = pnn_min(row->channels, VECTOR);
     size_t first_pixel = (size_t)((at->first_column + row->x.before) / row->x.stride);
     for (size_t pixel = 0; pixel < at->pixels; pixel++) {
@@ -117,9 +128,8 @@ PNN_INLINE void untiled(const strip *at, const bool bytes) {
                     size_t column = (size_t)(taps.first + k * row->x.dilation);
                     size_t offset = r * row->row_stride + column * row->channels + channel;
                     size_t tap = (row->first_row + r) * (size_t)row->x.kernel + (size_t)k;
-                    sum = multiply_add(
-                        load_input(at->input + offset * size, count, row->byte_input, bytes),
-                        load_floats(weights + (1 + tap) * VECTOR), sum);
+                    sum = multiply_add(load_input(at->input + offset * size, count, reader, bytes),
+                                       load_floats(weights + (1 + tap) * VECTOR), sum);
                 }
             store_output((float *)at->output + pixel * at->output_stride + channel -
                              at->first_channel,

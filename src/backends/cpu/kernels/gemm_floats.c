@@ -5,19 +5,19 @@ PNN_INLINE void finish(const pnn_gemm *gemm, vfloat sums[MAX_TILE_ROWS], size_t 
                        const int rows) {
     size_t stride = gemm->channels;
     size_t count = stride - channel;
-    if (channel < gemm->residual_channels) {
-        size_t residual_stride = gemm->residual_channels;
-        const float *residual = gemm->residual + row * residual_stride + channel;
+    if (channel < gemm->epilogue.residual_channels) {
+        size_t residual_stride = gemm->epilogue.residual_channels;
+        const float *residual = gemm->epilogue.residual + row * residual_stride + channel;
         UNROLL
         for (int r = 0; r < rows; r++)
             sums[r] += load_floats_up_to(residual + r * residual_stride, residual_stride - channel);
     }
-    if (is_bounded(gemm->bounds)) {
+    if (is_bounded(gemm->epilogue.bounds)) {
         UNROLL
-        for (int r = 0; r < rows; r++) sums[r] = bound_floats(sums[r], gemm->bounds);
+        for (int r = 0; r < rows; r++) sums[r] = bound_floats(sums[r], gemm->epilogue.bounds);
     }
-    if (gemm->slopes) {
-        vfloat slopes = load_floats_up_to(gemm->slopes + channel, count);
+    if (gemm->epilogue.slopes) {
+        vfloat slopes = load_floats_up_to(gemm->epilogue.slopes + channel, count);
         UNROLL
         for (int r = 0; r < rows; r++) sums[r] = prelu_floats(sums[r], slopes);
     }

@@ -27,8 +27,8 @@ typedef void tiles_function(const gemm_panel *panel, size_t row, size_t count);
 #define LIST_TILES(rows, vectors) tiles_##rows##_by_##vectors,
 #define EACH_HEIGHT(X, vectors)                                                                    \
     X(1, vectors)                                                                                  \
-    X(2, vectors) X(3, vectors) X(4, vectors) X(5, vectors) X(6, vectors) X(7, vectors)            \
-        X(8, vectors)
+    X(2, vectors)                                                                                  \
+    X(3, vectors) X(4, vectors) X(5, vectors) X(6, vectors) X(7, vectors) X(8, vectors)
 
 /* A short tile waits on its few sums, so the rows are shared evenly: 13 is 5 + 4 + 4. */
 PNN_INLINE void run_tiles(tiles_function *const by_height[MAX_TILE_ROWS], size_t most_rows,

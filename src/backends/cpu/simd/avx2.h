@@ -8,6 +8,7 @@
 #define TILE_ROWS 6
 #define WIDE_TILE_ROWS 4
 #define LOOK_UP_BYTES 32
+#define PIN_VECTOR(vector) __asm__("" : "+x"(vector))
 
 #include "backends/cpu/simd/vectors.h"
 
@@ -64,8 +65,7 @@ PNN_INLINE vint add_pair_products(vint sum, const int16_t *pair, vpairs pairs) {
     int32_t both;
     memcpy(&both, pair, sizeof both);
     sum = (vint)((vuint)sum + (vuint)_mm256_madd_epi16(_mm256_set1_epi32(both), pairs));
-    /* Pins the sum to its register. GCC otherwise copies or spills every sum on every pass. */
-    __asm__("" : "+x"(sum));
+    PIN_VECTOR(sum); /* GCC otherwise copies or spills every sum on every pass. */
     return sum;
 }
 

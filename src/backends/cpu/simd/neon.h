@@ -8,6 +8,7 @@
 #define TILE_ROWS 8
 #define WIDE_TILE_ROWS 6
 #define LOOK_UP_BYTES 16
+#define PIN_VECTOR(vector) __asm__("" : "+w"(vector))
 
 #include "backends/cpu/simd/vectors.h"
 

@@ -6,6 +6,7 @@
 #define TILE_ROWS 4
 #define WIDE_TILE_ROWS 3
 #define LOOK_UP_BYTES 8
+#define PIN_VECTOR(vector) (void)(vector)
 
 #include "backends/cpu/simd/vectors.h"
 

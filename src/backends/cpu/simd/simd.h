@@ -4,6 +4,7 @@
  *   LANES               32-bit elements in a vector
  *   TILE_ROWS           rows of a product whose sums, two vectors wide, fit in registers
  *   WIDE_TILE_ROWS      the same, three vectors wide
+ *   PIN_VECTOR          as PIN_SIZE
  *   multiply_add        a * b + c, fused where the processor can
  *   clamp_floats        NaN passes through
  *   larger_floats       a > b ? a : b

@@ -8,6 +8,10 @@
 #define PNN_INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 32")
 
+/* Hides where a value came from, so that the compiler keeps it in a register. It would otherwise
+ * work out, and spill, every offset of an unrolled loop in advance. */
+#define PIN_SIZE(size) __asm__("" : "+r"(size))
+
 typedef float vfloat __attribute__((vector_size(LANES * 4)));
 typedef int32_t vint __attribute__((vector_size(LANES * 4)));
 typedef uint32_t vuint __attribute__((vector_size(LANES * 4)));

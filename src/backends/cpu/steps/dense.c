@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { INPUT, RESIDUAL, SLOPES, OUTPUT };
-
 enum {
     /* Weights this small stay in the first cache, so short blocks, which write their outputs in
      * order, cost nothing. Larger ones are best read once for many rows. */
@@ -84,9 +82,10 @@ static void multiply_band(const dense_step *step, const pnn_task *task, pnn_gemm
             pixels - done < step->block_pixels + tile_rows ? pixels - done : step->block_pixels;
         gemm->row_offsets = step->gemm.row_offsets + done;
         size_t pixel = first_pixel + done;
-        gemm->output = (char *)task->slots[OUTPUT] + pixel * gemm->channels * size;
-        if (gemm->residual_channels)
-            gemm->residual = (const float *)task->slots[RESIDUAL] + pixel * gemm->residual_channels;
+        gemm->output = (char *)task->slots[PNN_DENSE_OUTPUT] + pixel * gemm->channels * size;
+        if (gemm->epilogue.residual_channels)
+            gemm->epilogue.residual = (const float *)task->slots[PNN_DENSE_RESIDUAL] +
+                                      pixel * gemm->epilogue.residual_channels;
         (step->is_float ? step->kernels->gemm_floats : step->kernels->gemm_bytes)(gemm);
     }
 }
@@ -98,7 +97,7 @@ static pnn_status execute(const pnn_task *task, pnn_error *error) {
     size_t height = (size_t)window->y.output;
     size_t width = (size_t)window->x.output;
     pnn_gemm gemm = step->gemm;
-    gemm.slopes = task->slots[SLOPES];
+    gemm.epilogue.slopes = task->slots[PNN_DENSE_SLOPES];
     size_t row = 0;
     size_t end = (size_t)window->batch * height;
     bool is_staged_already = false;
@@ -116,12 +115,12 @@ static pnn_status execute(const pnn_task *task, pnn_error *error) {
         int64_t first_row = (int64_t)(row % height) * window->y.stride - window->y.before;
         rows = pnn_min(pnn_min(end - row, height - row % height), step->band_rows);
         if (!step->staged_width) {
-            gemm.input =
-                (const float *)task->slots[INPUT] + pnn_window_pixel(window, image, first_row, 0);
+            gemm.input = (const float *)task->slots[PNN_DENSE_INPUT] +
+                         pnn_window_pixel(window, image, first_row, 0);
         } else {
             gemm.input = task->scratch;
             if (!is_staged_already)
-                stage(step, task->slots[INPUT], image, first_row, rows_read(step, rows),
+                stage(step, task->slots[PNN_DENSE_INPUT], image, first_row, rows_read(step, rows),
                       task->scratch);
         }
         multiply_band(step, task, &gemm, row * width, rows * width);
@@ -221,44 +220,41 @@ static pnn_status make_offsets(pnn_planner *planner, pnn_dense_layout layout, de
     return PNN_OK;
 }
 
-static pnn_status add_step(const pnn_cpu_planner *cpu, const pnn_cpu_group *group,
-                           const dense_step *step, size_t units, pnn_error *error) {
+pnn_epilogue pnn_dense_epilogue(const pnn_cpu_group *group) {
+    pnn_epilogue epilogue = {.bounds = pnn_node_bounds(group->add ? group->add : group->node)};
+    if (group->residual) {
+        const pnn_shape *shape = &pnn_tensor_describe(group->residual)->shape;
+        epilogue.residual_channels = (size_t)shape->dims[shape->rank - 1];
+    }
+    return epilogue;
+}
+
+pnn_status pnn_dense_add_step(const pnn_cpu_planner *cpu, const pnn_cpu_group *group,
+                              pnn_step_spec spec, pnn_error *error) {
     const pnn_node *members[] = {group->node, group->residual_pad, group->add, group->prelu};
     size_t count = 0;
     for (size_t i = 0; i < PNN_COUNT(members); i++)
         if (members[i]) members[count++] = members[i];
-    const pnn_tensor *operands[] = {[INPUT] = pnn_node_input(group->node, 0),
-                                    [RESIDUAL] = group->residual,
-                                    [SLOPES] =
+    const pnn_tensor *operands[] = {[PNN_DENSE_INPUT] = pnn_node_input(group->node, 0),
+                                    [PNN_DENSE_RESIDUAL] = group->residual,
+                                    [PNN_DENSE_SLOPES] =
                                         group->prelu ? pnn_node_input(group->prelu, 1) : NULL,
-                                    [OUTPUT] = pnn_node_output(members[count - 1], 0)};
-    pnn_step_spec spec = {
-        .size = sizeof spec,
-        .name = pnn_node_describe(group->node)->name,
-        .nodes = members,
-        .node_count = count,
-        .operands = operands,
-        .input_count = OUTPUT,
-        .output_count = 1,
-        .in_place_inputs = 1 << RESIDUAL,
-        .config = step,
-        .config_bytes = sizeof *step,
-        /* One more element, for the junk that may end the last run. */
-        .scratch_bytes = step->staged_width
-                             ? pnn_add_sizes(band_bytes(step, step->band_rows), sizeof(int16_t))
-                             : 0,
-        .units = units,
-        .cost_ns = pnn_node_multiply_adds(group->node) / 40 +
-                   pnn_tensor_elements(operands[OUTPUT]) / 8 +
-                   pnn_tensor_elements(pnn_node_input(group->node, 1)) / 16,
-        .real_time = true,
-        .execute = execute,
-    };
+                                    [PNN_DENSE_OUTPUT] = pnn_node_output(members[count - 1], 0)};
+    spec.size = sizeof spec;
+    spec.nodes = members;
+    spec.node_count = count;
+    spec.operands = operands;
+    spec.input_count = PNN_DENSE_OUTPUT;
+    spec.output_count = 1;
+    spec.in_place_inputs = 1 << PNN_DENSE_RESIDUAL;
+    spec.real_time = true;
     return pnn_planner_add_step(cpu->planner, &spec, error);
 }
 
 static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, pnn_error *error) {
     const pnn_node *node = group->node;
+    size_t winograd_size = pnn_cpu_packed_form(node);
+    if (winograd_size) return pnn_winograd_plan(cpu, group, winograd_size, error);
     pnn_dense_layout layout = pnn_dense_layout_of(node);
     dense_step step = {
         .kernels = cpu->kernels,
@@ -267,20 +263,29 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
                  .run_length = layout.padded_run_length,
                  .end_channel = layout.channels,
                  .channels = layout.channels,
-                 .bounds = pnn_node_bounds(group->add ? group->add : node)},
+                 .epilogue = pnn_dense_epilogue(group)},
         .is_float = pnn_is_float_node(node),
         .byte_input = pnn_byte_input_of(pnn_input(node, 0)),
     };
     step.gemm.weights = pnn_cpu_packed_weights(node, layout.channels, &step.gemm.requantization);
-    if (group->residual) {
-        const pnn_shape *shape = &pnn_tensor_describe(group->residual)->shape;
-        step.gemm.residual_channels = (size_t)shape->dims[shape->rank - 1];
-    }
     if (!step.is_float || needs_padding(&step.window.y) || needs_padding(&step.window.x))
         step.staged_width = (size_t)inputs_spanned(&step.window.x);
     size_t units = choose_sizes(cpu, node, &step);
     PNN_TRY(make_offsets(cpu->planner, layout, &step, error));
-    return add_step(cpu, group, &step, units, error);
+    pnn_step_spec spec = {
+        .name = pnn_node_describe(node)->name,
+        .config = &step,
+        .config_bytes = sizeof step,
+        .units = units,
+        .cost_ns = pnn_node_multiply_adds(node) / 40 +
+                   pnn_tensor_elements(pnn_node_output(node, 0)) / 8 +
+                   pnn_tensor_elements(pnn_node_input(node, 1)) / 16,
+        .execute = execute,
+    };
+    /* One more element, for the junk that may end the last run. */
+    if (step.staged_width)
+        spec.scratch_bytes = pnn_add_sizes(band_bytes(&step, step.band_rows), sizeof(int16_t));
+    return pnn_dense_add_step(cpu, group, spec, error);
 }
 
 static const char *claim(const pnn_node *node) {

@@ -60,13 +60,15 @@ static void pack_bytes(const pnn_node *node, pnn_dense_layout layout, channel_pl
 
 pnn_status pnn_dense_pack(const pnn_kernels *kernels, const pnn_node *node, pnn_packer *packer,
                           pnn_error *error) {
+    size_t winograd_size = pnn_winograd_size(node);
+    if (winograd_size) return pnn_winograd_pack(kernels, node, winograd_size, packer, error);
     pnn_dense_layout layout = pnn_dense_layout_of(node);
     bool is_float = pnn_is_float_node(node);
     size_t depth = layout.runs * layout.padded_run_length + is_float;
     size_t channel_bytes = depth * (is_float ? sizeof(float) : sizeof(int16_t));
     void *packed;
     PNN_TRY(pnn_cpu_begin_packing(
-        node, layout.channels,
+        node, layout.channels, 0,
         pnn_multiply_sizes(pnn_round_up(layout.channels, kernels->lanes), channel_bytes), packer,
         &packed, error));
 

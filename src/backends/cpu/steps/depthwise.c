@@ -37,7 +37,7 @@ static pnn_status pack(const pnn_kernels *kernels, const pnn_node *node, pnn_pac
     size_t count = pnn_min(channels, lanes);
     void *packed;
     PNN_TRY(pnn_cpu_begin_packing(
-        node, channels,
+        node, channels, 0,
         pnn_multiply_sizes(pnn_round_up(channels, lanes), (1 + taps) * sizeof(float)), packer,
         &packed, error));
     for (size_t group = 0; group < channels; group += lanes)

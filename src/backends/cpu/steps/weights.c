@@ -4,10 +4,12 @@
 
 #include "ops/weighted.h"
 
-/* Followed by the biases, and then by the mantissas and exponents or by the factors. */
-typedef struct requantization_header {
-    _Alignas(PNN_ALIGNMENT) enum pnn_requantization_kind kind;
-} requantization_header;
+/* For an 8-bit node, followed by the biases, and then by the mantissas and exponents or by the
+ * factors. */
+typedef struct packed_header {
+    _Alignas(PNN_ALIGNMENT) size_t form;
+    enum pnn_requantization_kind kind;
+} packed_header;
 
 const char *pnn_cpu_check_constant_weights(const pnn_node *node) {
     const pnn_tensor *bias = pnn_node_input(node, 2);
@@ -32,13 +34,12 @@ static size_t array_length(size_t channels) {
     return pnn_round_up(channels, PNN_MAX_LANES) + (size_t)2 * PNN_MAX_LANES;
 }
 
-static size_t requantization_bytes(const pnn_node *node, size_t channels) {
-    if (pnn_is_float_node(node)) return 0;
-    return sizeof(requantization_header) + 3 * array_length(channels) * sizeof(int32_t);
+static size_t header_bytes_of(const pnn_node *node, size_t channels) {
+    if (pnn_is_float_node(node)) return sizeof(packed_header);
+    return sizeof(packed_header) + 3 * array_length(channels) * sizeof(int32_t);
 }
 
-static void pack_requantization(const pnn_node *node, size_t channels,
-                                requantization_header *header) {
+static void pack_requantization(const pnn_node *node, size_t channels, packed_header *header) {
     int32_t *biases = (int32_t *)(header + 1);
     int32_t *mantissas = biases + array_length(channels);
     int32_t *exponents = mantissas + array_length(channels);
@@ -63,23 +64,29 @@ static void pack_requantization(const pnn_node *node, size_t channels,
     header->kind = rectified ? PNN_REQUANTIZE_RECTIFIED : PNN_REQUANTIZE_TWICE;
 }
 
-pnn_status pnn_cpu_begin_packing(const pnn_node *node, size_t channels, size_t weight_bytes,
-                                 pnn_packer *packer, void **weights, pnn_error *error) {
+pnn_status pnn_cpu_begin_packing(const pnn_node *node, size_t channels, size_t form,
+                                 size_t weight_bytes, pnn_packer *packer, void **weights,
+                                 pnn_error *error) {
     /* The shape rule has not seen the bias if the input's rank is still open. */
     PNN_TRY(pnn_check_bias(node, (int64_t)channels, error));
-    size_t header_bytes = requantization_bytes(node, channels);
+    size_t header_bytes = header_bytes_of(node, channels);
     void *block;
     PNN_TRY(pnn_packer_allocate(packer, pnn_add_sizes(header_bytes, weight_bytes), &block, error));
-    if (header_bytes) pack_requantization(node, channels, block);
+    ((packed_header *)block)->form = form;
+    if (!pnn_is_float_node(node)) pack_requantization(node, channels, block);
     pnn_packer_absorb(packer, 1);
     pnn_packer_absorb(packer, 2);
     *weights = (char *)block + header_bytes;
     return PNN_OK;
 }
 
+size_t pnn_cpu_packed_form(const pnn_node *node) {
+    return ((const packed_header *)pnn_node_packed(node))->form;
+}
+
 const void *pnn_cpu_packed_weights(const pnn_node *node, size_t channels,
                                    pnn_requantization *requantization) {
-    const requantization_header *header = pnn_node_packed(node);
+    const packed_header *header = pnn_node_packed(node);
     if (!pnn_is_float_node(node)) {
         const int32_t *biases = (const int32_t *)(header + 1);
         const int32_t *mantissas = biases + array_length(channels);
@@ -90,5 +97,5 @@ const void *pnn_cpu_packed_weights(const pnn_node *node, size_t channels,
                                                .factors = (const double *)mantissas,
                                                .output = pnn_byte_output_of(node)};
     }
-    return (const char *)header + requantization_bytes(node, channels);
+    return (const char *)header + header_bytes_of(node, channels);
 }

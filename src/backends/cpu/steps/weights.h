@@ -14,10 +14,13 @@ int64_t pnn_cpu_input_channels(const pnn_node *node);
 float pnn_cpu_float_bias(const pnn_node *node, size_t channel);
 
 /* Allocates the node's packed block, absorbs its constants, and gives the room for `weight_bytes`
- * of weights. For an 8-bit node, the block begins with the requantisation, which this fills in. */
-PNN_CHECKED pnn_status pnn_cpu_begin_packing(const pnn_node *node, size_t channels,
+ * of weights. The block begins with `form`, for a packer that has several, and for an 8-bit node
+ * with the requantisation, which this fills in. */
+PNN_CHECKED pnn_status pnn_cpu_begin_packing(const pnn_node *node, size_t channels, size_t form,
                                              size_t weight_bytes, pnn_packer *packer,
                                              void **weights, pnn_error *error);
+
+size_t pnn_cpu_packed_form(const pnn_node *node);
 
 /* Returns the packed weights, and for an 8-bit node fills in `requantization`. */
 const void *pnn_cpu_packed_weights(const pnn_node *node, size_t channels,
