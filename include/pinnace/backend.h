@@ -8,6 +8,9 @@
  *     update    when an operand of the step moves
  *     execute   on every run
  *
+ * A backend either works on ordinary memory or has memory of its own, to and from which the plan
+ * moves tensors.
+ *
  * Any of these may be called from several threads at once, for different networks or contexts.
  */
 #ifndef PINNACE_BACKEND_H
@@ -71,6 +74,9 @@ PNN_API const pnn_tensor_info *pnn_tensor_describe(const pnn_tensor *tensor);
  * absorbed. */
 PNN_API const void *pnn_tensor_constant(const pnn_tensor *tensor);
 
+/* For an input whose rows are padded, the elements from one row to the next. Otherwise 0. */
+PNN_API size_t pnn_tensor_row_stride(const pnn_tensor *tensor);
+
 /* The node that computes the tensor, or NULL. */
 PNN_API const pnn_node *pnn_tensor_writer(const pnn_tensor *tensor);
 
@@ -115,6 +121,8 @@ typedef struct pnn_step_spec {
     size_t output_count;
     /* Bit i says that input i may lie at the same address as the first output. */
     uint32_t in_place_inputs;
+    /* Bit i says that input i is read at its pnn_tensor_row_stride. Other inputs are made dense. */
+    uint32_t strided_inputs;
     /* Copied into the plan, which contexts share. It may point to packed weights and to nodes, but
      * never to an operand. */
     const void *config;
@@ -125,9 +133,11 @@ typedef struct pnn_step_spec {
     bool real_time;       /* `update` and `execute` make no allocation, lock or system call. */
     pnn_status (*execute)(const pnn_task *task, pnn_error *error);
 
-    /* Optional: a step whose slots are all the execution data that it needs leaves these NULL. */
+    /* Optional: a step whose slots are all the execution data that it needs leaves these NULL.
+     * An operand lies at `offset` in `memory`, which is an address or, for a backend with its own
+     * memory, what `allocate` or `import` gave. Its slot is the sum of the two. */
     pnn_status (*create)(void *device, const void *config, void **data, pnn_error *error);
-    void (*update)(void *data, size_t slot, void *address);
+    void (*update)(void *data, size_t slot, void *memory, size_t offset);
     void (*destroy)(void *data);
 } pnn_step_spec;
 
@@ -145,6 +155,26 @@ PNN_API PNN_CHECKED pnn_status pnn_planner_add_step(pnn_planner *planner, const 
                                                     pnn_error *error);
 
 /* ---- The table ------------------------------------------------------------------------------- */
+
+/* Memory that is a backend's own. Its steps' operands all lie there; their scratch does not. */
+typedef struct pnn_memory_space {
+    size_t size;
+    pnn_status (*allocate)(void *device, size_t bytes, void **memory, pnn_error *error);
+    void (*release)(void *device, void *memory);
+    pnn_status (*upload)(void *device, void *memory, size_t offset, const void *from, size_t bytes,
+                         pnn_error *error);
+    pnn_status (*download)(void *device, void *memory, size_t offset, void *to, size_t bytes,
+                           pnn_error *error);
+
+    /* Optional. Makes a buffer usable in place, or returns NULL to have its bindings copied. It is
+     * asked once for each buffer, and `unimport` follows the buffer's last use. */
+    void *(*import)(void *device, const pnn_buffer_info *buffer);
+    void (*unimport)(void *device, void *memory);
+    /* Optional. Takes the place of `upload` or `download` for a range of an import: makes the
+     * processor's writes visible to the device, or the device's to the processor. */
+    pnn_status (*sync)(void *device, void *memory, size_t offset, size_t bytes, bool to_device,
+                       pnn_error *error);
+} pnn_memory_space;
 
 /* `claim` and `plan` are required. */
 struct pnn_backend {
@@ -170,7 +200,17 @@ struct pnn_backend {
      * empty outputs. */
     pnn_status (*plan)(void *device, const pnn_node *const *nodes, size_t count,
                        pnn_planner *planner, pnn_error *error);
+
+    const pnn_memory_space *memory; /* NULL for ordinary memory. */
+
+    /* Packed weights are cached under this, the backend's argument and what `describe` says. Change
+     * it whenever `pack` changes. At 0, a backend that packs is not cached. */
+    uint32_t packing_version;
 };
+
+/* A plug-in is a shared object that defines this. It need not link to libpinnace: the functions in
+ * these headers are there when it is loaded. */
+PNN_API extern const pnn_backend pnn_plugin;
 
 #ifdef __cplusplus
 }

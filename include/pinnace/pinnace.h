@@ -30,6 +30,9 @@ extern "C" {
 /* The version of the library in use, which may be newer than PNN_VERSION. */
 PNN_API const char *pnn_version(void);
 
+/* Now, on CLOCK_MONOTONIC. Deadlines are times on this clock, and 0 means none. */
+PNN_API uint64_t pnn_now_ns(void);
+
 /* ---- Errors ---------------------------------------------------------------------------------- */
 
 typedef enum pnn_status {
@@ -43,7 +46,15 @@ typedef enum pnn_status {
     PNN_BUSY = 7,             /* The context or the request is in another call. */
     PNN_OUTPUT_TOO_SMALL = 8, /* The report gives the shapes and lengths needed. */
     PNN_COPY_FORBIDDEN = 9,   /* The run needs a copy, and the request forbids them. */
-    PNN_BACKEND_FAILED = 10
+    PNN_BACKEND_FAILED = 10,
+    PNN_CANCELLED = 11,
+    PNN_DEADLINE_MISSED = 12, /* For `deadline_ns`. */
+    PNN_START_MISSED = 13,    /* For `start_deadline_ns`. */
+    PNN_TIMED_OUT = 14,       /* For `timeout_ns`. */
+    PNN_SUPERSEDED = 15,      /* A newer submission of the same stream took its place. */
+    PNN_QUEUE_FULL = 16,
+    PNN_WAIT_FAILED = 17, /* A descriptor that the run waited on reported an error. */
+    PNN_PENDING = 18      /* From pnn_fence_wait: the run has not ended yet. */
 } pnn_status;
 
 /* A few words for a status, such as "bad model". */
@@ -120,6 +131,11 @@ typedef struct pnn_tensor_info {
     const pnn_shape *default_shape;
 } pnn_tensor_info;
 
+/* Writes a tensor as a NumPy .npy file. */
+PNN_API PNN_CHECKED pnn_status pnn_write_npy(const char *path, pnn_type type,
+                                             const pnn_shape *shape, const void *data,
+                                             pnn_error *error);
+
 /* ---- Environment: what would otherwise be global. Optional; safe from any thread. ------------ */
 
 typedef struct pnn_environment pnn_environment;
@@ -133,6 +149,11 @@ typedef struct pnn_allocator {
     void (*release)(void *user, void *memory, size_t bytes);
 } pnn_allocator;
 
+typedef enum pnn_log_level {
+    PNN_LOG_WARNING = 1, /* Something is amiss, though no call fails for it. */
+    PNN_LOG_INFO = 2     /* A choice that was made, such as a node's backend or a new plan. */
+} pnn_log_level;
+
 typedef struct pnn_environment_options {
     size_t size;
     /* For everything made with this environment, and everything made from those objects. */
@@ -143,6 +164,9 @@ typedef struct pnn_environment_options {
     /* Backends to offer beside the built-in ones. The tables must outlive the environment. */
     const pnn_backend *const *backends;
     size_t backend_count;
+    /* May be called from any thread, but never by a run whose context is allocated for it. */
+    void (*log)(void *user, pnn_log_level level, const char *message);
+    void *log_user;
 } pnn_environment_options;
 
 PNN_API PNN_CHECKED pnn_status pnn_environment_create(const pnn_environment_options *options,
@@ -197,12 +221,31 @@ PNN_API const pnn_entry_info *pnn_model_entry(const pnn_model *model, size_t ind
 
 typedef struct pnn_network pnn_network;
 
+typedef enum pnn_priority {
+    PNN_PRIORITY_DEFAULT = 0, /* For a submission, its network's; for a network, medium. */
+    PNN_PRIORITY_LOW = 1,
+    PNN_PRIORITY_MEDIUM = 2,
+    PNN_PRIORITY_HIGH = 3
+} pnn_priority;
+
 typedef struct pnn_network_options {
     size_t size;
     /* Names separated by commas, each with an optional argument after a colon. A node goes to the
      * first backend that claims it. The default is "cpu,reference". The argument of "cpu" caps
-     * its instruction set, as in "cpu:portable"; without one, the variable PINNACE_ISA does. */
+     * its instruction set, as in "cpu:portable"; without one, the variable PINNACE_ISA does.
+     *
+     * A name with a slash is the path of a plug-in. Any other that is not built in or given to the
+     * environment is the plug-in pinnace-backends/NAME.so, in this library's folder. */
     const char *backends;
+    pnn_priority priority;
+    uint64_t deadline_ns; /* For preparing. It is checked between passes and between nodes. */
+    /* Where packed weights are saved, and later mapped from. The folder is made if need be. No
+     * trouble with it makes preparing fail, and its files may be deleted at any time. */
+    const char *cache_folder;
+    /* Stands for the model's weights in the cache's key, which saves reading them. The caller then
+     * answers for changing it when they change. */
+    const void *cache_token;
+    size_t cache_token_length;
 } pnn_network_options;
 
 /* Rewrites the graphs, places their nodes and packs the weights. The network keeps no pointer
@@ -218,6 +261,22 @@ PNN_API const pnn_entry_info *pnn_network_entry(const pnn_network *network, size
 
 /* Bytes of packed weights and other constants, which all of the network's contexts share. */
 PNN_API size_t pnn_network_weight_bytes(const pnn_network *network);
+
+typedef enum pnn_cache_result {
+    PNN_CACHE_UNUSED = 0, /* There is no folder, or one of the backends cannot be cached. */
+    PNN_CACHE_HIT = 1,
+    PNN_CACHE_ABSENT = 2, /* A miss: there was no file for this key. */
+    PNN_CACHE_INVALID = 3 /* A miss: the file was stale, damaged or unreadable. */
+} pnn_cache_result;
+
+typedef struct pnn_cache_report {
+    pnn_cache_result result;
+    bool saved;       /* After a miss, whether the file could be written. The log says why not. */
+    const char *path; /* NULL if unused. */
+} pnn_cache_report;
+
+/* What preparing did with the cache. It lives as long as the network. */
+PNN_API const pnn_cache_report *pnn_network_cache(const pnn_network *network);
 
 typedef struct pnn_backend_info {
     const char *name;
@@ -235,12 +294,31 @@ PNN_API double pnn_network_measure_peak(const pnn_network *network, size_t index
 
 typedef struct pnn_pool pnn_pool;
 
+typedef enum pnn_policy {
+    PNN_POLICY_INHERIT = 0, /* That of the thread that makes the pool or queue. */
+    PNN_POLICY_OTHER = 1,   /* The rest are Linux's SCHED_OTHER and so on. */
+    PNN_POLICY_BATCH = 2,
+    PNN_POLICY_IDLE = 3,
+    PNN_POLICY_FIFO = 4,
+    PNN_POLICY_ROUND_ROBIN = 5
+} pnn_policy;
+
+/* How the threads of a pool or a queue are scheduled. What the system refuses is an error. */
+typedef struct pnn_thread_options {
+    size_t size;
+    const int *cpus; /* The processors that they may run on. The default is inherited. */
+    size_t cpu_count;
+    pnn_policy policy;
+    int priority; /* For FIFO and ROUND_ROBIN. */
+} pnn_thread_options;
+
 typedef struct pnn_pool_options {
     size_t size;
     pnn_environment *environment;
     /* Threads that work on a run, counting the one that calls pnn_run; at most 1024. The default
      * is what the affinity mask and the cgroup's CPU quota allow. */
     size_t threads;
+    const pnn_thread_options *scheduling;
 } pnn_pool_options;
 
 /* Starts the threads. They sleep when they have had no work for a moment. After a fork, the child
@@ -249,6 +327,47 @@ PNN_API PNN_CHECKED pnn_status pnn_pool_create(const pnn_pool_options *options, 
                                                pnn_error *error);
 PNN_API void pnn_pool_release(pnn_pool *pool);
 PNN_API size_t pnn_pool_threads(const pnn_pool *pool);
+
+/* ---- Buffer: memory imported once and bound many times. Any thread, any network. ------------- */
+
+typedef struct pnn_buffer pnn_buffer;
+
+typedef struct pnn_buffer_options {
+    size_t size;
+    pnn_environment *environment;
+    bool read_only; /* A descriptor that cannot be written is read-only in any case. */
+    /* Called once the buffer is released, nothing has it bound, and every backend has unimported
+     * it, on the thread that let go last. Not called if importing fails. */
+    void (*released)(void *user);
+    void *user;
+} pnn_buffer_options;
+
+/* The memory stays the caller's, and must last until `released` is called. */
+PNN_API PNN_CHECKED pnn_status pnn_buffer_import_memory(void *data, size_t length,
+                                                        const pnn_buffer_options *options,
+                                                        pnn_buffer **buffer, pnn_error *error);
+
+/* Maps `length` bytes of a memfd, a file or a dma-buf, from `offset`; a length of 0 takes the rest.
+ * The descriptor is duplicated, so the caller may close it, but the file must not shrink. Runs put
+ * a dma-buf's sync calls around their access, and flush what they write to a file on a disk.
+ * PNN_INVALID_ARGUMENT if the range passes the end of the file. */
+PNN_API PNN_CHECKED pnn_status pnn_buffer_import_descriptor(int descriptor, uint64_t offset,
+                                                            size_t length,
+                                                            const pnn_buffer_options *options,
+                                                            pnn_buffer **buffer, pnn_error *error);
+PNN_API void pnn_buffer_release(pnn_buffer *buffer);
+
+typedef struct pnn_buffer_info {
+    void *data; /* Where it lies in this process. */
+    size_t length;
+    bool read_only;
+    int descriptor;  /* The buffer's own duplicate, or -1. */
+    uint64_t offset; /* In the descriptor. */
+    bool is_dma_buf;
+} pnn_buffer_info;
+
+/* It lives as long as the buffer. */
+PNN_API const pnn_buffer_info *pnn_buffer_describe(const pnn_buffer *buffer);
 
 /* ---- Request: an entry point, bound to memory. One call at a time. --------------------------- */
 
@@ -265,9 +384,9 @@ PNN_API PNN_CHECKED pnn_status pnn_request_create(pnn_network *network,
                                                   pnn_request **request, pnn_error *error);
 PNN_API void pnn_request_release(pnn_request *request);
 
-/* Where one input or output lies. The memory is used in place, at any address that is a multiple
- * of the element's size. Nothing outside the tensor is read or written, and an input is never
- * written. */
+/* Where one input or output lies: at `data`, in a `buffer`, or `held`. The memory is used in place,
+ * at any address that is a multiple of the element's size; any other costs a counted copy. Nothing
+ * outside the tensor is read or written, and an input is never written. */
 typedef struct pnn_binding {
     size_t size;
     const char *name; /* If NULL, `index` chooses. */
@@ -276,12 +395,20 @@ typedef struct pnn_binding {
         void *data;
         const void *const_data; /* The same pointer, for inputs. */
     };
-    /* In bytes. An output may be longer than its tensor, and so may an input that gives `shape`. */
+    /* In bytes. An output may be longer than its tensor, and so may an input that gives `shape` or
+     * `row_stride`. In a buffer, 0 offers all that follows `offset`, however much that is. */
     size_t length;
     pnn_type type; /* Checked if given. */
     /* For an input, sets the dimensions that the model leaves open. For an output, checked if
      * given. */
     const pnn_shape *shape;
+    pnn_buffer *buffer; /* The request keeps it until it is bound to something else. */
+    size_t offset;
+    /* For an input [batch, height, width, channels]: bytes from one row to the next, also across
+     * images. Convolutions and pools read such rows in place; other nodes cost one counted copy. */
+    size_t row_stride;
+    /* For an output: leave it in the context's working memory. The report says where. */
+    bool held;
 } pnn_binding;
 
 /* Binds some of the inputs or outputs; the others keep what they had. On failure nothing changes.
@@ -298,6 +425,15 @@ typedef struct pnn_report {
     /* One for each output. Set by pnn_context_plan, and by a run that gets as far as planning. */
     const pnn_shape *output_shapes;
     const size_t *output_lengths;
+    /* Where each output is, after a run that succeeded. A held one lasts until the next call that
+     * uses the context's working memory. */
+    const void *const *outputs;
+    size_t bytes_transferred; /* Of other tensors, to and from backends' own memory. */
+    /* Zero unless the run was `timed`. */
+    uint64_t device_ns;       /* In the backends' steps. */
+    uint64_t runtime_ns;      /* From start to end, which includes that; less any time yielded. */
+    uint64_t since_fences_ns; /* To the end, from when it had nothing left to wait on. */
+    uint64_t since_submit_ns; /* To the end, from submission. For pnn_run, both are runtime_ns. */
 } pnn_report;
 
 /* What the last run did. The pointer lives as long as the request. */
@@ -311,6 +447,12 @@ typedef struct pnn_context_options {
     size_t size;
     pnn_pool *pool; /* Without one, a run stays on the calling thread. */
     bool profile;   /* Time every step; see pnn_context_profile. */
+    /* Has pnn_context_allocate lock the working memory and the network's weights in RAM. */
+    bool lock_memory;
+    /* Writes each run's inputs and outputs to this folder as .npy, making it if need be. A file
+     * that cannot be written fails the run. */
+    const char *dump_folder;
+    bool dump_tensors; /* Also those between the nodes, which are then not fused into one step. */
 } pnn_context_options;
 
 PNN_API PNN_CHECKED pnn_status pnn_context_create(pnn_network *network,
@@ -327,7 +469,7 @@ typedef struct pnn_step_info {
     uint64_t multiply_adds;
 } pnn_step_info;
 
-/* The steps that run an entry point at one set of input shapes. */
+/* The steps that run an entry point at one set of input shapes, strides and alignments. */
 typedef struct pnn_plan_info {
     size_t arena_bytes;  /* Working memory: intermediate tensors, and every thread's scratch. */
     size_t bytes_copied; /* By its "copy" steps, on every run. */
@@ -349,10 +491,44 @@ PNN_API PNN_CHECKED pnn_status pnn_context_plan(pnn_context *context, pnn_reques
 PNN_API PNN_CHECKED pnn_status pnn_context_allocate(pnn_context *context, pnn_request *request,
                                                     pnn_error *error);
 
+/* Frees the working memory, and lets go of any that was supplied. The context stays usable, and
+ * allocates again when it must. Calling it again does nothing. */
+PNN_API PNN_CHECKED pnn_status pnn_context_free(pnn_context *context, pnn_error *error);
+
+/* Replaces the context's own working memory with a writable buffer that is aligned to 64 bytes. A
+ * plan whose `arena_bytes` do not fit is then refused. Contexts of any networks may share one
+ * buffer; they run in turn, and one that comes out of turn gets PNN_BUSY. A queue takes turns for
+ * its own submissions. */
+PNN_API PNN_CHECKED pnn_status pnn_context_supply(pnn_context *context, pnn_buffer *memory,
+                                                  pnn_error *error);
+
+/* Allocates, and then runs the request's plan once on zeros, so that caches are warm and devices
+ * ready. The request need not be bound, and its memory is not touched. */
+PNN_API PNN_CHECKED pnn_status pnn_context_warm_up(pnn_context *context, pnn_request *request,
+                                                   pnn_error *error);
+
+/* Deadlines are honoured before the start and, about every 0.1 ms, during the run; a backend's step
+ * that cannot be divided runs to its end. A run that is stopped leaves junk in its outputs. */
+typedef struct pnn_run_options {
+    size_t size;
+    uint64_t deadline_ns;       /* To end by. */
+    uint64_t start_deadline_ns; /* To start by. Once started, it may take as long as it needs. */
+    uint64_t timeout_ns;        /* A time to end within, once it has nothing left to wait on. */
+    bool timed;                 /* Fill in the report's times. */
+    /* For a burst of runs: the pool spins this long afterwards, rather than sleep between frames.
+     */
+    uint64_t keep_awake_ns;
+} pnn_run_options;
+
 /* Computes the request's outputs. Every input and output must be bound, and no output may overlap
- * another binding; the request is checked before anything is written. */
+ * another binding. The request is checked before anything is written, and not again until it is
+ * bound anew. */
 PNN_API PNN_CHECKED pnn_status pnn_run(pnn_context *context, pnn_request *request,
-                                       pnn_error *error);
+                                       const pnn_run_options *options, pnn_error *error);
+
+/* Makes the context's current run, if it has one, end with PNN_CANCELLED. Later runs are not
+ * affected. Safe from any thread, and from a signal handler. */
+PNN_API void pnn_context_cancel(pnn_context *context);
 
 typedef struct pnn_step_time {
     uint64_t start_ns; /* On CLOCK_MONOTONIC. */
@@ -362,6 +538,86 @@ typedef struct pnn_step_time {
 /* The last run's times, one for each step of its plan, or NULL if the context does not profile or
  * has no plan. They live until the context's next call. */
 PNN_API const pnn_step_time *pnn_context_profile(const pnn_context *context);
+
+/* Writes those times in the Chrome trace format, which Perfetto opens. */
+PNN_API PNN_CHECKED pnn_status pnn_context_write_trace(pnn_context *context, const char *path,
+                                                       pnn_error *error);
+
+/* ---- Fence: the end of one submitted run. Safe from any thread. ------------------------------ */
+
+typedef struct pnn_fence pnn_fence;
+
+/* Waits until the run ends, and returns its status and message; or returns PNN_PENDING at
+ * `deadline_ns`. With a deadline in the past, such as 1, it only looks. */
+PNN_API PNN_CHECKED pnn_status pnn_fence_wait(pnn_fence *fence, uint64_t deadline_ns,
+                                              pnn_error *error);
+
+/* Gives a descriptor that `poll` reports as readable from when the run ends, however it ends. It
+ * belongs to the fence: do not read or close it, but duplicate it to keep it. */
+PNN_API PNN_CHECKED pnn_status pnn_fence_descriptor(pnn_fence *fence, int *descriptor,
+                                                    pnn_error *error);
+
+/* Makes the run end with PNN_CANCELLED, unless it ends first. It does not wait for that. */
+PNN_API void pnn_fence_cancel(pnn_fence *fence);
+
+/* The run goes on. */
+PNN_API void pnn_fence_release(pnn_fence *fence);
+
+/* ---- Queue: threads that run submitted requests, of any networks. Safe from any thread. ------ */
+
+typedef struct pnn_queue pnn_queue;
+
+typedef struct pnn_queue_options {
+    size_t size;
+    pnn_environment *environment;
+    size_t threads; /* Runs at a time. The default is as for a pool. */
+    size_t depth;   /* Submissions that have not ended, running ones included. The default is 64. */
+    const pnn_thread_options *scheduling;
+} pnn_queue_options;
+
+/* Starts the threads, and one more that watches descriptors and deadlines. All sleep when idle.
+ * After a fork, the child can only release the queue; its runs and fences stay the parent's. */
+PNN_API PNN_CHECKED pnn_status pnn_queue_create(const pnn_queue_options *options, pnn_queue **queue,
+                                                pnn_error *error);
+
+typedef enum pnn_closing { PNN_CLOSE_DRAIN = 0, PNN_CLOSE_CANCEL = 1 } pnn_closing;
+
+/* Refuses new submissions, and returns when all others have ended. Releasing a queue closes it with
+ * PNN_CLOSE_CANCEL. Neither may be called from one of the queue's own callbacks. */
+PNN_API void pnn_queue_close(pnn_queue *queue, pnn_closing how);
+PNN_API void pnn_queue_release(pnn_queue *queue);
+
+typedef struct pnn_submit_options {
+    size_t size;
+    const pnn_run_options *run;
+    /* Higher priorities go first, and a running one yields to them between steps. A lower one gets
+     * a turn after being passed over 8 times. */
+    pnn_priority priority;
+    /* Take the place of this context's last submission, if that has not started. It then ends with
+     * PNN_SUPERSEDED. */
+    bool replace;
+    /* The run waits for all of these, holding no thread. If a fence's run fails, this one ends with
+     * the same status. */
+    pnn_fence *const *fences;
+    size_t fence_count;
+    /* Anything that `poll` can report as readable, such as a sync_file or an eventfd. They are
+     * duplicated, and never read. */
+    const int *descriptors;
+    size_t descriptor_count;
+    /* Called once when the run ends, however it ends: after its request is free again and before
+     * its fence signals. It runs on a thread of the queue, or on one that cancels or replaces the
+     * run. It may submit. */
+    void (*ended)(void *user, pnn_status status, const char *message);
+    void *user;
+} pnn_submit_options;
+
+/* Queues a run, and never waits for one. Runs of one context keep their order. Until the run ends,
+ * the request is busy and its memory must stay valid. `fence` may be NULL. If this call fails,
+ * nothing was queued or replaced, and `ended` is not called. */
+PNN_API PNN_CHECKED pnn_status pnn_queue_submit(pnn_queue *queue, pnn_context *context,
+                                                pnn_request *request,
+                                                const pnn_submit_options *options,
+                                                pnn_fence **fence, pnn_error *error);
 
 #ifdef __cplusplus
 }
