@@ -53,6 +53,44 @@ TEST(convolution_takes_in_a_residual_with_padded_channels) {
     check_residual(40, 1, 42, 37);
 }
 
+/* Sizes at which a float 3x3 convolution may take Winograd's method, with tiles cut by each edge.
+ */
+TEST(wide_3x3_convolution_matches_alone_and_fused) {
+    const struct {
+        pnn_shape image;
+        int channels;
+        const char *text;
+    } cases[] = {
+        {SHAPE(1, 6, 7, 33), 35, "convolution padding=same"},
+        {SHAPE(2, 9, 5, 16), 17, "convolution padding=same"},
+        {SHAPE(1, 17, 18, 35), 41, "convolution padding=same"},
+        {SHAPE(2, 21, 19, 19), 16, "convolution pads=2,0,0,2"},
+        {SHAPE(1, 1, 67, 24), 27, "convolution padding=same"},
+        {SHAPE(1, 33, 31, 17), 23, "convolution padding=same"},
+    };
+    for (size_t i = 0; i < COUNT(cases) * ENDING_COUNT; i++) {
+        graph *g = new_graph(i);
+        ending kind = (ending)(i % ENDING_COUNT);
+        pnn_shape shape = cases[i / ENDING_COUNT].image;
+        int channels = cases[i / ENDING_COUNT].channels, missing = kind == LEAKY ? 5 : 0;
+        tensor x = input(g, FLOAT32, shape);
+        x = layer(g, x, SHAPE(channels, 3, 3, shape.dims[3]), ORDINARY,
+                  cases[i / ENDING_COUNT].text);
+        if (kind != BARE) {
+            shape.dims[3] = channels - missing;
+            tensor residual = node(g, FLOAT32, OPERANDS(input(g, FLOAT32, shape)), "tanh");
+            if (missing)
+                residual =
+                    node(g, FLOAT32, OPERANDS(residual, AMOUNTS(g, 0, 0, 0, 0, 0, 0, 0, missing)),
+                         "pad");
+            x = end_with(g, node(g, FLOAT32, OPERANDS(x, residual), "add"), kind, channels);
+        }
+        /* In the arena, the result may take the residual's place. */
+        output(g, kind == CLAMPED ? node(g, FLOAT32, OPERANDS(x), "max_pool window=1,1") : x);
+        CHECK_KERNELS(g);
+    }
+}
+
 TEST(each_clamp_stays_on_its_side_of_the_residual) {
     for (ending kind = 0; kind < ENDING_COUNT; kind++) {
         graph *g = new_graph(kind);
