@@ -44,3 +44,5 @@ if(TARGET test_real_time)
         target_link_options(test_real_time PRIVATE LINKER:--wrap=${function})
     endforeach()
 endif()
+
+add_subdirectory(conformance)

@@ -46,12 +46,15 @@ static size_t use_everything(size_t fail_at, const arrays inputs[2], const array
     pnn_model *model;
     pnn_pool *pool;
     session s;
-    pnn_network_options network_options = {sizeof network_options, "probe,cpu,reference"};
-    pnn_pool_options pool_options = {sizeof pool_options, environment, 2};
+    pnn_network_options network_options = {.size = sizeof network_options,
+                                           .backends = "probe,cpu,reference"};
+    pnn_pool_options pool_options = {
+        .size = sizeof pool_options, .environment = environment, .threads = 2};
     ASSERT_RECOVERS(build(environment, &model, why()), model);
     ASSERT_RECOVERS(pnn_network_prepare(model, &network_options, &s.network, why()), s.network);
     ASSERT_RECOVERS(pnn_pool_create(&pool_options, &pool, why()), pool);
-    pnn_context_options context_options = {sizeof context_options, pool, true};
+    pnn_context_options context_options = {
+        .size = sizeof context_options, .pool = pool, .profile = true};
     ASSERT_RECOVERS(pnn_context_create(s.network, &context_options, &s.context, why()), s.context);
     ASSERT_RECOVERS(pnn_request_create(s.network, NULL, &s.request, why()), s.request);
     s.entry = pnn_network_entry(s.network, 0);
@@ -131,7 +134,8 @@ TEST(working_memory_past_the_limit_is_refused_and_smaller_shapes_still_run) {
     float in[100] = {7}, out[100];
     bind_input(&s, 0, in, sizeof in, &SHAPE(100, 1, 1, 1));
     BIND_OUTPUT(&s, 0, out);
-    ASSERT_FAILS(pnn_run(s.context, s.request, why()), PNN_LIMIT_EXCEEDED, "limit", "1000000");
+    ASSERT_FAILS(pnn_run(s.context, s.request, NULL, why()), PNN_LIMIT_EXCEEDED, "limit",
+                 "1000000");
     bind_input(&s, 0, in, sizeof in, &SHAPE(2, 1, 1, 1));
     run(&s);
     ASSERT_FLOATS(out, 7, 0);

@@ -237,10 +237,11 @@ TEST(failure_in_a_backend_is_reported_and_leaves_the_context_usable) {
         BIND_INPUT(&s, 0, x);
         BIND_OUTPUT(&s, 0, y);
         probe.fail_create = true;
-        ASSERT_FAILS(pnn_run(s.context, s.request, why()), PNN_BACKEND_FAILED, "told to fail");
+        ASSERT_FAILS(pnn_run(s.context, s.request, NULL, why()), PNN_BACKEND_FAILED,
+                     "told to fail");
         probe.fail_create = false;
         probe.on_task = fail_last_task;
-        ASSERT_FAILS(pnn_run(s.context, s.request, why()), PNN_BACKEND_FAILED, "is loose");
+        ASSERT_FAILS(pnn_run(s.context, s.request, NULL, why()), PNN_BACKEND_FAILED, "is loose");
         probe.on_task = NULL;
         run(&s);
         ASSERT_FLOATS(&y[48], 0, 1);

@@ -17,7 +17,8 @@ static _Noreturn void carry_on_in_child(const session *s, const arrays *inputs,
     assert_results(s, inputs, right);
 
     pnn_pool *pool;
-    pnn_pool_options options = {sizeof options, shared_environment(), 2};
+    pnn_pool_options options = {
+        .size = sizeof options, .environment = shared_environment(), .threads = 2};
     ASSERT_OK(pnn_pool_create(&options, &pool, why()));
     session fresh = start(s->network, pool);
     assert_results(&fresh, inputs, right);

@@ -10,8 +10,8 @@ enum { PATIENCE_MS = 20000 };
 
 static pnn_pool *new_pool(size_t threads) {
     pnn_pool *pool;
-    ASSERT_OK(pnn_pool_create(&(pnn_pool_options){sizeof(pnn_pool_options), NULL, threads}, &pool,
-                              why()));
+    pnn_pool_options options = {.size = sizeof options, .threads = threads};
+    ASSERT_OK(pnn_pool_create(&options, &pool, why()));
     return pool;
 }
 
@@ -106,7 +106,7 @@ static struct crowd {
 static pnn_status start_next_run(const pnn_task *task, pnn_error *error) {
     size_t next = task->begin == 0 ? ++crowd.started : SIZE_MAX;
     if (next >= COUNT(crowd.sessions)) return PNN_OK;
-    return pnn_run(crowd.sessions[next].context, crowd.sessions[next].request, error);
+    return pnn_run(crowd.sessions[next].context, crowd.sessions[next].request, NULL, error);
 }
 
 TEST(run_never_waits_for_other_runs_to_leave_the_pool) {

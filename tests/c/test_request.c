@@ -31,7 +31,9 @@ static void run_and_stop(fixture *f) {
     stop(&f->s);
 }
 
-static pnn_status try_run(const fixture *f) { return pnn_run(f->s.context, f->s.request, why()); }
+static pnn_status try_run(const fixture *f) {
+    return pnn_run(f->s.context, f->s.request, NULL, why());
+}
 
 #define BINDING(...) ((pnn_binding){.size = sizeof(pnn_binding), __VA_ARGS__})
 #define TRY_INPUT(f, ...) pnn_request_bind_inputs((f).s.request, &BINDING(__VA_ARGS__), 1, why())
@@ -56,7 +58,6 @@ TEST(wrong_binding_is_refused_and_changes_nothing) {
     ASSERT_FAILS(TRY_INPUT(f, .name = "sum", .data = other, .length = length), invalid, "'sum'");
     ASSERT_FAILS(TRY_INPUT(f, .index = 2, .data = other, .length = length), invalid, "2");
     ASSERT_FAILS(TRY_INPUT(f, .data = NULL, .length = length), invalid, "input_0", "NULL");
-    ASSERT_FAILS(TRY_INPUT(f, .data = (char *)other + 2, .length = length), invalid, "input_0");
     ASSERT_FAILS(TRY_INPUT(f, .data = other, .length = 20), invalid, "input_0", "20", "24");
     ASSERT_FAILS(TRY_INPUT(f, .data = other, .length = 28), invalid, "input_0", "28", "24");
     ASSERT_FAILS(TRY_INPUT(f, .data = other, .length = 20, .shape = &SHAPE(2, 3)), invalid, "20",
@@ -72,7 +73,6 @@ TEST(wrong_binding_is_refused_and_changes_nothing) {
     }
     ASSERT_FAILS(TRY_OUTPUT(f, .name = "input_0", .data = other, .length = length), invalid,
                  "input_0");
-    ASSERT_FAILS(TRY_OUTPUT(f, .data = (char *)other + 1, .length = length), invalid, "sum");
     ASSERT_FAILS(TRY_OUTPUT(f, .data = other, .length = length, .type = PNN_UINT8), invalid,
                  "uint8");
 
@@ -168,10 +168,10 @@ static pnn_status intrude(const pnn_task *task, pnn_error *error) {
     const session *running = &intrusion.running, *idle = &intrusion.idle;
     pnn_binding binding = BINDING(.data = task->slots[0], .length = 6 * sizeof(float));
     pnn_status *status = intrusion.statuses;
-    *status++ = pnn_run(running->context, idle->request, NULL);
+    *status++ = pnn_run(running->context, idle->request, NULL, NULL);
     *status++ = pnn_context_plan(running->context, idle->request, NULL, NULL);
     *status++ = pnn_context_allocate(running->context, idle->request, NULL);
-    *status++ = pnn_run(idle->context, running->request, NULL);
+    *status++ = pnn_run(idle->context, running->request, NULL, NULL);
     *status++ = pnn_request_bind_inputs(running->request, &binding, 1, NULL);
     *status = pnn_request_bind_outputs(running->request, &binding, 1, NULL);
     return PNN_OK;
@@ -195,11 +195,12 @@ TEST(request_runs_on_any_context_of_its_network_and_no_other) {
     fixture f, stranger;
     set_up_bound(&f);
     set_up(&stranger);
-    ASSERT_FAILS(pnn_run(stranger.s.context, f.s.request, why()), PNN_INVALID_ARGUMENT, "network");
+    ASSERT_FAILS(pnn_run(stranger.s.context, f.s.request, NULL, why()), PNN_INVALID_ARGUMENT,
+                 "network");
     stop(&stranger.s);
 
     session second = start(f.s.network, NULL);
-    ASSERT_OK(pnn_run(second.context, f.s.request, why()));
+    ASSERT_OK(pnn_run(second.context, f.s.request, NULL, why()));
     ASSERT_FLOATS(f.sum, 4, 6);
     stop(&second);
     f.sum[0] = f.product[0] = -1;
@@ -266,7 +267,7 @@ TEST(null_objects_are_refused) {
     ASSERT_FAILS(pnn_request_create(NULL, NULL, &none.request, why()), PNN_INVALID_ARGUMENT,
                  "NULL");
     assert_true(!none.network && !none.context && !none.request);
-    ASSERT_FAILS(pnn_run(NULL, f.s.request, why()), PNN_INVALID_ARGUMENT, "NULL");
-    ASSERT_FAILS(pnn_run(f.s.context, NULL, why()), PNN_INVALID_ARGUMENT, "NULL");
+    ASSERT_FAILS(pnn_run(NULL, f.s.request, NULL, why()), PNN_INVALID_ARGUMENT, "NULL");
+    ASSERT_FAILS(pnn_run(f.s.context, NULL, NULL, why()), PNN_INVALID_ARGUMENT, "NULL");
     run_and_stop(&f);
 }

@@ -63,7 +63,8 @@ TEST(output_that_is_too_small_is_reported_with_the_size_needed) {
     float x[9] = {1, 0, 0, 2, 0, 0, 3, 0, 0}, y[3] = {0};
     bind_input(&s, 0, x, sizeof x, &SHAPE(3, 3));
     bind_output(&s, 0, y, 2 * sizeof *y);
-    ASSERT_FAILS(pnn_run(s.context, s.request, why()), PNN_OUTPUT_TOO_SMALL, "output_0", "12", "8");
+    ASSERT_FAILS(pnn_run(s.context, s.request, NULL, why()), PNN_OUTPUT_TOO_SMALL, "output_0", "12",
+                 "8");
     ASSERT_FLOATS(y, 0, 0, 0);
     const pnn_report *report = pnn_request_report(s.request);
     ASSERT_SHAPE(report->output_shapes[0], 3);
@@ -80,8 +81,8 @@ TEST(outputs_given_shape_is_checked_against_the_plan) {
     pnn_binding binding = {
         .size = sizeof binding, .data = y, .length = sizeof y, .shape = &SHAPE(3)};
     ASSERT_OK(pnn_request_bind_outputs(s.request, &binding, 1, why()));
-    ASSERT_FAILS(pnn_run(s.context, s.request, why()), PNN_INVALID_ARGUMENT, "output_0", "[3]",
-                 "[2]");
+    ASSERT_FAILS(pnn_run(s.context, s.request, NULL, why()), PNN_INVALID_ARGUMENT, "output_0",
+                 "[3]", "[2]");
     stop(&s);
 }
 
@@ -115,7 +116,7 @@ TEST(shapes_that_the_graph_cannot_take_fail_that_run_only) {
     bind_input(&s, 0, x, sizeof x, &SHAPE(3));
     bind_input(&s, 1, x, sizeof x, &SHAPE(2));
     BIND_OUTPUT(&s, 0, y);
-    ASSERT_FAILS(pnn_run(s.context, s.request, why()), PNN_INVALID_ARGUMENT, "node 0", "[3]",
+    ASSERT_FAILS(pnn_run(s.context, s.request, NULL, why()), PNN_INVALID_ARGUMENT, "node 0", "[3]",
                  "[2]");
     bind_input(&s, 1, x, sizeof x, &SHAPE(1));
     run(&s);

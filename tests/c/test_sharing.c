@@ -112,8 +112,8 @@ static void release_in_order(const int order[OBJECT_COUNT]) {
     pnn_model *model = finish(g);
     pnn_network *network = prepare(model, "probe,reference");
     pnn_pool *pool;
-    ASSERT_OK(pnn_pool_create(&(pnn_pool_options){sizeof(pnn_pool_options), environment, 2}, &pool,
-                              why()));
+    pnn_pool_options options = {.size = sizeof options, .environment = environment, .threads = 2};
+    ASSERT_OK(pnn_pool_create(&options, &pool, why()));
     session s = start(network, pool);
 
     bool runnable = true;

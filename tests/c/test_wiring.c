@@ -23,7 +23,7 @@ static void check_copies(const session *s, const arrays *inputs, const arrays *o
     ASSERT_OK(pnn_request_create(s->network, &options, &strict.request, why()));
     bind_arrays(&strict, inputs, outputs);
     if (copied)
-        ASSERT_FAILS(pnn_run(s->context, strict.request, why()), PNN_COPY_FORBIDDEN, "cop");
+        ASSERT_FAILS(pnn_run(s->context, strict.request, NULL, why()), PNN_COPY_FORBIDDEN, "cop");
     else
         run(&strict);
     pnn_request_release(strict.request);

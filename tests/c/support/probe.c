@@ -60,9 +60,9 @@ static pnn_status create(void *device, const void *config, void **data, pnn_erro
     return PNN_OK;
 }
 
-static void update(void *data, size_t slot, void *address) {
+static void update(void *data, size_t slot, void *memory, size_t offset) {
     probe_step *step = data;
-    step->slots[slot] = address;
+    step->slots[slot] = (char *)memory + offset;
     step->updates[slot]++;
 }
 

@@ -68,7 +68,7 @@ const pnn_plan_info *plan(const session *s) {
     return info;
 }
 
-void run(const session *s) { ASSERT_OK(pnn_run(s->context, s->request, why())); }
+void run(const session *s) { ASSERT_OK(pnn_run(s->context, s->request, NULL, why())); }
 
 arrays new_inputs(const session *s, generator *random, const input_recipe *recipe) {
     input_recipe how = recipe ? *recipe : (input_recipe){0};
@@ -133,7 +133,7 @@ arrays run_on(const session *s, const arrays *inputs) {
 pnn_status try_run_on(const session *s, const arrays *inputs, const arrays *outputs) {
     pnn_status status = try_bind(s, inputs, true);
     if (status == PNN_OK) status = try_bind(s, outputs, false);
-    return status == PNN_OK ? pnn_run(s->context, s->request, why()) : status;
+    return status == PNN_OK ? pnn_run(s->context, s->request, NULL, why()) : status;
 }
 
 bool same_bits(const arrays *left, const arrays *right) {

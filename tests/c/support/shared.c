@@ -12,7 +12,8 @@ pnn_environment *shared_environment(void) {
 }
 
 pnn_pool *shared_pool(void) {
-    pnn_pool_options options = {sizeof options, shared_environment(), 3};
+    pnn_pool_options options = {
+        .size = sizeof options, .environment = shared_environment(), .threads = 3};
     if (!pool) ASSERT_OK(pnn_pool_create(&options, &pool, why()));
     return pool;
 }
