@@ -2,7 +2,7 @@
 # Installs whichever of the Debian or Ubuntu packages for one purpose are missing.
 set -euo pipefail
 
-library=(gcc libc6-dev make cmake)
+library=(gcc libc6-dev make cmake libxxhash-dev)
 build=("${library[@]}" libstb-dev libyuv-dev libcjson-dev)
 python=(python3-dev python3-venv)
 if [[ $(uname -m) == aarch64 ]]; then

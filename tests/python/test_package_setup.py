@@ -39,3 +39,9 @@ def test_only_what_is_missing_is_installed_and_announced(tmp_path, user_id, prog
     assert said.endswith(": cmake qemu-user\n")
     assert [call.split()[0] for call in calls] == [program, program]
     assert calls[-1].endswith("--no-install-recommends cmake qemu-user")
+
+
+@pytest.mark.parametrize("purpose", ["library", "build", "test"])
+def test_everything_that_builds_the_library_gets_its_hash(tmp_path, purpose):
+    _, calls = set_up(tmp_path, purpose, missing="libxxhash-dev")
+    assert calls[-1].endswith("--no-install-recommends libxxhash-dev")
