@@ -17,7 +17,7 @@ C_FILES = $(wildcard $(shell git ls-files --cached --others --exclude-standard '
 
 .NOTPARALLEL:
 .PHONY: all demo test test-all test-native test-cross test-python test-sanitizers package \
-	lint format bench corpus clean
+	lint format bench bench-models bench-execution corpus clean
 
 all:
 	$(call build,build)
@@ -32,12 +32,12 @@ test-all: PYTEST_ARGS += -m 'slow or not slow'
 test-all: test
 
 test-native: setup-test
-	$(call check,build)
+	$(call check,build,-DPINNACE_BENCH=ON)
 
 test-cross: setup-test
 	$(call check,build-$(CROSS),--toolchain cmake/$(CROSS).cmake $(LIBRARY_ONLY))
 
-test-python: setup-test all package
+test-python: test-native package
 	$(BIN)/pytest $(PYTEST_ARGS)
 
 test-sanitizers: setup-test
@@ -53,7 +53,7 @@ lint: setup-test .venv/lint.installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	cmake -S . -B build-lint -DPINNACE_TESTS=ON -DPINNACE_PYTHON=ON \
+	cmake -S . -B build-lint -DPINNACE_TESTS=ON -DPINNACE_BENCH=ON -DPINNACE_PYTHON=ON \
 		-DPython_EXECUTABLE=$(abspath $(BIN)/python)
 	cmake -S . -B build-lint-$(CROSS) --toolchain cmake/$(CROSS).cmake $(LIBRARY_ONLY)
 	$(BIN)/python -m scripts.tidy --jobs $(JOBS) build-lint build-lint-$(CROSS)
@@ -63,8 +63,14 @@ format: .venv/lint.installed
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
-bench: .venv/bench.installed package
+bench: bench-models bench-execution
+
+bench-models: .venv/bench.installed package
 	$(BIN)/python -m bench.compare $(BENCH_ARGS)
+
+bench-execution: setup-build .venv/bench.installed package
+	$(call build,build,-DPINNACE_BENCH=ON)
+	$(BIN)/python -m bench.execution build
 
 corpus: setup-corpus
 	$(PYTHON) -m scripts.corpus

@@ -31,5 +31,5 @@ set_target_properties(pinnace PROPERTIES
 foreach(library pinnace pinnace_static)
     set_target_properties(${library} PROPERTIES OUTPUT_NAME pinnace)
     target_include_directories(${library} INTERFACE ${PROJECT_SOURCE_DIR}/include)
-    target_link_libraries(${library} PUBLIC m Threads::Threads)
+    target_link_libraries(${library} PUBLIC m Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()

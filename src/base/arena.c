@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/pages.h"
 #include "base/sizes.h"
 
 /* A request of more than a quarter of a block gets one to itself, which bounds the waste. */
@@ -64,6 +65,17 @@ void *pnn_arena_grow(pnn_arena *arena, void *array, size_t count, size_t size) {
     if (count & (count - 1)) return array;
     void *larger = pnn_arena_allocate(arena, pnn_max(2 * count, 1), size);
     return larger && count ? memcpy(larger, array, count * size) : larger;
+}
+
+pnn_status pnn_arena_lock(const pnn_arena *arena, pnn_error *error) {
+    for (const pnn_arena_block *block = arena->blocks; block; block = block->next)
+        PNN_TRY(pnn_lock_pages(block, block->bytes, error));
+    return PNN_OK;
+}
+
+void pnn_arena_unlock(const pnn_arena *arena) {
+    for (const pnn_arena_block *block = arena->blocks; block; block = block->next)
+        pnn_unlock_pages(block, block->bytes);
 }
 
 void pnn_arena_free(pnn_arena *arena) {

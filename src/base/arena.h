@@ -30,8 +30,11 @@ char *pnn_arena_text(pnn_arena *arena, const char *text, size_t length);
  * must have been grown from NULL by this function alone. */
 void *pnn_arena_grow(pnn_arena *arena, void *array, size_t count, size_t size);
 
-/* Frees everything, and leaves the arena ready for use. It may itself lie in the freed memory only
- * if the caller passes a copy. */
+/* Of all that it holds now. */
+PNN_CHECKED pnn_status pnn_arena_lock(const pnn_arena *arena, pnn_error *error);
+void pnn_arena_unlock(const pnn_arena *arena);
+
+/* Frees everything, and leaves the arena ready for use. */
 void pnn_arena_free(pnn_arena *arena);
 
 #endif

@@ -1,5 +1,6 @@
 #include "base/environment.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,14 +24,16 @@ static size_t environment_bytes(size_t backend_count) {
     return sizeof(pnn_environment) + backend_count * sizeof(pnn_backend);
 }
 
-static pnn_status read_backend(pnn_backend *ours, const pnn_backend *theirs, pnn_error *error) {
-    PNN_TRY(pnn_read_sized(ours, sizeof *ours, theirs, "pnn_backend", error));
-    if (!ours->name || !*ours->name || strpbrk(ours->name, ",:"))
-        return pnn_fail(error, PNN_INVALID_ARGUMENT, "a backend needs a name without ',' or ':'");
-    if (ours->version != PNN_BACKEND_VERSION)
+pnn_status pnn_read_backend(pnn_backend *ours, const pnn_backend *theirs, pnn_error *error) {
+    /* Another version's table may be laid out in any way after its first fields. */
+    if (theirs && theirs->version != PNN_BACKEND_VERSION)
         return pnn_fail(error, PNN_INVALID_ARGUMENT,
-                        "backend '%s' is for interface version %u, and this library has %d",
-                        ours->name, ours->version, PNN_BACKEND_VERSION);
+                        "the backend is for interface version %u, and this library has %d",
+                        theirs->version, PNN_BACKEND_VERSION);
+    PNN_TRY(pnn_read_sized(ours, sizeof *ours, theirs, "pnn_backend", error));
+    if (!ours->name || !*ours->name || strpbrk(ours->name, ",:/"))
+        return pnn_fail(error, PNN_INVALID_ARGUMENT,
+                        "a backend needs a name without ',', ':' or '/'");
     if (!ours->claim || !ours->plan)
         return pnn_fail(error, PNN_INVALID_ARGUMENT, "backend '%s' lacks `claim` or `plan`",
                         ours->name);
@@ -57,10 +60,12 @@ pnn_status pnn_environment_create(const pnn_environment_options *options,
     size_t limit = chosen.memory_limit ? chosen.memory_limit : pnn_machine_memory("");
     *made = (pnn_environment){.allocator = allocator,
                               .memory_limit = pnn_min(limit, SIZE_MAX / 4),
+                              .log = chosen.log,
+                              .log_user = chosen.log_user,
                               .devices_lock = PTHREAD_MUTEX_INITIALIZER,
                               .backend_count = chosen.backend_count};
     for (size_t i = 0; i < chosen.backend_count; i++) {
-        pnn_status status = read_backend(&made->backends[i], chosen.backends[i], error);
+        pnn_status status = pnn_read_backend(&made->backends[i], chosen.backends[i], error);
         if (status == PNN_OK) continue;
         pnn_environment_release(made);
         return status;
@@ -77,16 +82,31 @@ pnn_status pnn_environment_acquire(pnn_environment *given, pnn_environment **env
     return PNN_OK;
 }
 
+void pnn_device_destroy(const pnn_environment *environment, pnn_device *device, bool is_open) {
+    if (is_open && device->backend.close) device->backend.close(device->handle);
+    if (device->library) dlclose(device->library);
+    pnn_free(environment, device, device->bytes);
+}
+
 void pnn_environment_release(pnn_environment *environment) {
     if (!environment || !pnn_drop(&environment->references)) return;
     while (environment->devices) {
         pnn_device *device = environment->devices;
         environment->devices = device->next;
-        if (device->backend.close) device->backend.close(device->handle);
-        pnn_free(environment, device, device->bytes);
+        pnn_device_destroy(environment, device, true);
     }
     pthread_mutex_destroy(&environment->devices_lock);
     pnn_free(environment, environment, environment_bytes(environment->backend_count));
+}
+
+void pnn_log(const pnn_environment *environment, pnn_log_level level, const char *format, ...) {
+    if (!environment->log) return;
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    pnn_error_append_list(&(pnn_error){text, sizeof text, 0}, format, arguments);
+    va_end(arguments);
+    environment->log(environment->log_user, level, text);
 }
 
 void *pnn_allocate(const pnn_environment *environment, size_t bytes) {

@@ -11,7 +11,9 @@
 typedef struct pnn_device {
     struct pnn_device *next;
     size_t bytes;
+    void *library; /* A plug-in's. */
     pnn_backend backend;
+    pnn_memory_space memory; /* What `backend.memory` points to, if anything. */
     void *handle;
     pnn_backend_info info;
     char key[]; /* As it was written in a list of backends. */
@@ -21,6 +23,9 @@ struct pnn_environment {
     pnn_references references;
     pnn_allocator allocator;
     size_t memory_limit;
+    void (*log)(void *user, pnn_log_level level, const char *message);
+    void *log_user;
+    atomic_size_t imports; /* Made by its devices so far. */
     pthread_mutex_t devices_lock;
     pnn_device *devices;
     size_t backend_count;
@@ -30,6 +35,16 @@ struct pnn_environment {
 /* Retains `given`, or makes a default environment if that is NULL. */
 PNN_CHECKED pnn_status pnn_environment_acquire(pnn_environment *given,
                                                pnn_environment **environment, pnn_error *error);
+
+/* Checks a caller's or a plug-in's table, and copies it. */
+PNN_CHECKED pnn_status pnn_read_backend(pnn_backend *ours, const pnn_backend *theirs,
+                                        pnn_error *error);
+
+/* Closes and frees a device that is in no list. */
+void pnn_device_destroy(const pnn_environment *environment, pnn_device *device, bool is_open);
+
+PNN_PRINTF(3)
+void pnn_log(const pnn_environment *environment, pnn_log_level level, const char *format, ...);
 
 /* Aligned to PNN_ALIGNMENT, and not zeroed. NULL on failure or past the limit. */
 void *pnn_allocate(const pnn_environment *environment, size_t bytes);

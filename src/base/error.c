@@ -18,6 +18,14 @@ const char *pnn_status_name(pnn_status status) {
         [PNN_OUTPUT_TOO_SMALL] = "output too small",
         [PNN_COPY_FORBIDDEN] = "copy forbidden",
         [PNN_BACKEND_FAILED] = "backend failed",
+        [PNN_CANCELLED] = "cancelled",
+        [PNN_DEADLINE_MISSED] = "deadline missed",
+        [PNN_START_MISSED] = "start missed",
+        [PNN_TIMED_OUT] = "timed out",
+        [PNN_SUPERSEDED] = "superseded",
+        [PNN_QUEUE_FULL] = "queue full",
+        [PNN_WAIT_FAILED] = "wait failed",
+        [PNN_PENDING] = "pending",
     };
     return (size_t)status < PNN_COUNT(names) ? names[status] : "unknown status";
 }

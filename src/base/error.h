@@ -35,6 +35,12 @@ static inline pnn_status pnn_out_of_memory(pnn_error *error) {
 /* Says "`action` `subject`: " and the text for the errno value `number`. */
 void pnn_error_set_system(pnn_error *error, int number, const char *action, const char *subject);
 
+static inline pnn_status pnn_fail_system(pnn_error *error, int number, const char *action,
+                                         const char *subject) {
+    pnn_error_set_system(error, number, action, subject);
+    return PNN_SYSTEM_ERROR;
+}
+
 /* Copies a caller's struct, which begins with its size and may be NULL, older or newer, into the
  * library's version of it. Fields that the caller lacks are zero. Fails if the size is not set, or
  * if a field that this version lacks is. */

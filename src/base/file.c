@@ -2,13 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static pnn_status fail(pnn_error *error, const char *action, const char *path) {
-    pnn_error_set_system(error, errno, action, path);
-    return PNN_SYSTEM_ERROR;
+    return pnn_fail_system(error, errno, action, path);
 }
 
 static pnn_status map_open_file(int file, const char *path, const void **data, size_t *length,
@@ -39,4 +40,30 @@ pnn_status pnn_map_file(const char *path, const void **data, size_t *length, pnn
 
 void pnn_unmap_file(const void *data, size_t length) {
     if (data) munmap((void *)data, length);
+}
+
+pnn_status pnn_make_folder(const char *path, pnn_error *error) {
+    char partial[PATH_MAX];
+    size_t length = strlen(path);
+    if (length == 0 || length >= sizeof partial)
+        return pnn_fail_system(error, length ? ENAMETOOLONG : ENOENT, "cannot make the folder",
+                               path);
+    for (size_t end = 1; end <= length; end++) {
+        if (end < length && path[end] != '/') continue;
+        memcpy(partial, path, end);
+        partial[end] = '\0';
+        if (mkdir(partial, 0777) != 0 && errno != EEXIST)
+            return fail(error, "cannot make the folder", partial);
+    }
+    return PNN_OK;
+}
+
+pnn_status pnn_create_file(const char *path, FILE **file, pnn_error *error) {
+    *file = fopen(path, "we");
+    return *file ? PNN_OK : fail(error, "cannot create", path);
+}
+
+pnn_status pnn_finish_file(FILE *file, const char *path, pnn_error *error) {
+    bool failed = ferror(file);
+    return fclose(file) != 0 || failed ? fail(error, "cannot write", path) : PNN_OK;
 }

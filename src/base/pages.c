@@ -1,10 +1,13 @@
 #include "base/pages.h"
 
+#include <errno.h>
 #include <link.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { SMALLEST_PAGE = 4096, RUN_STACK_BYTES = 32768 };
 
@@ -47,4 +50,16 @@ void pnn_touch_code_and_stack(void) {
     dl_iterate_phdr(touch_object, NULL);
     char stack[RUN_STACK_BYTES];
     pnn_touch_memory(stack, sizeof stack);
+}
+
+pnn_status pnn_lock_pages(const void *memory, size_t bytes, pnn_error *error) {
+    if (bytes == 0 || mlock(memory, bytes) == 0) return PNN_OK;
+    return pnn_fail_system(error, errno, "cannot lock", "memory in RAM (see ulimit -l)");
+}
+
+void pnn_unlock_pages(const void *memory, size_t bytes) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t skipped = -(uintptr_t)memory % page;
+    if (bytes >= skipped + page)
+        munlock((const char *)memory + skipped, (bytes - skipped) / page * page);
 }

@@ -26,6 +26,7 @@ const pnn_attribute *pnn_node_attribute(const pnn_node *node, const char *name) 
 
 const pnn_tensor_info *pnn_tensor_describe(const pnn_tensor *tensor) { return &tensor->info; }
 const void *pnn_tensor_constant(const pnn_tensor *tensor) { return tensor->data; }
+size_t pnn_tensor_row_stride(const pnn_tensor *tensor) { return tensor->row_stride; }
 const pnn_node *pnn_tensor_writer(const pnn_tensor *tensor) { return tensor->writer; }
 size_t pnn_tensor_uses(const pnn_tensor *tensor) { return tensor->uses; }
 

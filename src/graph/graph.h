@@ -13,7 +13,8 @@ struct pnn_tensor {
     pnn_tensor_info info;
     size_t index; /* In the graph's list. */
     bool is_constant;
-    const void *data; /* NULL for a constant that only packed weights still hold. */
+    const void *data;  /* NULL for a constant that only packed weights still hold. */
+    size_t row_stride; /* See pnn_tensor_row_stride. Only a plan sets it. */
     /* Kept by pnn_graph_link. */
     pnn_node *writer;
     size_t uses;
@@ -33,6 +34,7 @@ struct pnn_node {
     const pnn_device *device;
     const void *packed;
     size_t packed_bytes;
+    uint64_t absorbed; /* A bit for each input that `packed` replaces. */
 };
 
 /* An input or an output of the graph. */

@@ -30,6 +30,9 @@ enum {
     /* The kernel computes all of its outputs in one unit of work. For other operators, a unit is
      * one element of the only output. */
     PNN_OP_UNDIVIDED = 1 << 3,
+    /* The kernel finds the first input's pixels through a pnn_window, so their rows may be padded.
+     */
+    PNN_OP_WINDOWED = 1 << 4,
 };
 
 #define PNN_ANY_COUNT SIZE_MAX

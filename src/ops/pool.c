@@ -76,6 +76,7 @@ static void pool(const pnn_call *call) {
 const pnn_op pnn_op_average_pool = {
     .name = "average_pool",
     .required_inputs = 1,
+    .flags = PNN_OP_WINDOWED,
     .attributes = rules,
     .infer = infer,
     .check = pnn_check_stored_values,
@@ -86,6 +87,7 @@ const pnn_op pnn_op_average_pool = {
 const pnn_op pnn_op_max_pool = {
     .name = "max_pool",
     .required_inputs = 1,
+    .flags = PNN_OP_WINDOWED,
     .attributes = rules,
     .infer = infer,
     .check = pnn_check_stored_values,

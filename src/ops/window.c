@@ -28,8 +28,10 @@ static pnn_window_axis resolve_axis(const pnn_node *node, int index) {
 
 pnn_window pnn_node_window(const pnn_node *node) {
     const int64_t *input = pnn_input(node, 0)->shape.dims;
-    return (pnn_window){input[0], resolve_axis(node, 0), resolve_axis(node, 1), input[3],
-                        pnn_output(node)->shape.dims[3]};
+    int64_t padded = (int64_t)node->inputs[0]->row_stride;
+    return (pnn_window){
+        input[0], resolve_axis(node, 0),           resolve_axis(node, 1),
+        input[3], pnn_output(node)->shape.dims[3], padded ? padded : input[2] * input[3]};
 }
 
 pnn_status pnn_infer_window(const pnn_node *node, int64_t output_channels, pnn_error *error) {

@@ -30,6 +30,7 @@ typedef struct pnn_window {
     pnn_window_axis x;
     int64_t input_channels;
     int64_t output_channels;
+    int64_t row_stride; /* Of the input, in elements. */
 } pnn_window;
 
 /* The kernel's size is the attribute "window", or else the middle dimensions of input 1. */
@@ -65,7 +66,8 @@ static inline pnn_taps pnn_window_taps(const pnn_window_axis *axis, int64_t outp
 /* The index of the first channel of an input pixel. */
 static inline size_t pnn_window_pixel(const pnn_window *window, int64_t image, int64_t y,
                                       int64_t x) {
-    return (size_t)(((image * window->y.input + y) * window->x.input + x) * window->input_channels);
+    return (size_t)((image * window->y.input + y) * window->row_stride +
+                    x * window->input_channels);
 }
 
 #endif

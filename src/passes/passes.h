@@ -18,6 +18,12 @@ PNN_CHECKED pnn_status pnn_fuse_padding(pnn_graph *graph, pnn_arena *arena, pnn_
 PNN_CHECKED pnn_status pnn_remove_dead_nodes(pnn_graph *graph, pnn_arena *arena, pnn_error *error);
 
 /* All of them, as preparing a network runs them. */
-PNN_CHECKED pnn_status pnn_optimize(pnn_graph *graph, pnn_arena *arena, pnn_error *error);
+PNN_CHECKED pnn_status pnn_optimize(pnn_graph *graph, uint64_t deadline_ns, pnn_arena *arena,
+                                    pnn_error *error);
+
+static inline pnn_status pnn_check_preparing_deadline(uint64_t deadline_ns, pnn_error *error) {
+    if (!deadline_ns || pnn_now_ns() < deadline_ns) return PNN_OK;
+    return pnn_fail(error, PNN_DEADLINE_MISSED, "preparing missed its deadline");
+}
 
 #endif

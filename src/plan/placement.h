@@ -10,9 +10,4 @@ PNN_CHECKED pnn_status pnn_place_nodes(pnn_graph *graph, const pnn_device *const
                                        size_t device_count, pnn_arena *temporary, size_t *refused,
                                        pnn_error *error);
 
-/* Has each node's backend pack it into `weights`, and forgets the elements of constants that every
- * reader absorbed. */
-PNN_CHECKED pnn_status pnn_pack_nodes(pnn_graph *graph, pnn_arena *weights, pnn_arena *temporary,
-                                      pnn_error *error);
-
 #endif

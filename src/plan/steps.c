@@ -9,6 +9,8 @@ enum {
     SHORTEST_DIVIDED_NS = 8000,
     SHORTEST_TASK_NS = 2000,
     MOST_TASKS_PER_THREAD = 8,
+    /* A run can stop between tasks. */
+    LONGEST_TASK_NS = 125000,
 };
 
 size_t pnn_planner_threads(const pnn_planner *planner) { return planner->plan->key.threads; }
@@ -22,28 +24,12 @@ pnn_status pnn_planner_allocate(pnn_planner *planner, size_t bytes, void **memor
     return *memory ? PNN_OK : pnn_out_of_memory(error);
 }
 
-static pnn_status check_spec(pnn_planner *planner, const pnn_step_spec *spec, pnn_error *error) {
-    if (!spec->name || !spec->execute || !spec->operands || spec->output_count == 0 ||
-        (spec->node_count && !spec->nodes) || (spec->config_bytes && !spec->config))
-        return pnn_fail(error, PNN_BACKEND_FAILED, "a step is not fully specified");
-    for (size_t i = 0; i < spec->input_count + spec->output_count; i++) {
-        const pnn_tensor *operand = spec->operands[i];
-        bool is_input = i < spec->input_count;
-        if (!operand && is_input) continue;
-        if (!operand || (pnn_tensor_elements(operand) > 0 &&
-                         pnn_storage_of(planner, operand)->is_written != is_input))
-            return pnn_fail(error, PNN_BACKEND_FAILED, "step '%s': operand %zu is %s", spec->name,
-                            i, is_input ? "not yet computed" : "missing or already computed");
-        pnn_storage_of(planner, operand)->is_written = true;
-    }
-    return PNN_OK;
-}
-
 static void divide(pnn_step *step, size_t threads) {
     const pnn_step_spec *spec = &step->spec;
     step->threads = spec->units > 1 && spec->cost_ns >= SHORTEST_DIVIDED_NS ? threads : 1;
     size_t tasks = pnn_min(spec->cost_ns / SHORTEST_TASK_NS, threads * MOST_TASKS_PER_THREAD);
     step->grain = pnn_max(spec->units / pnn_max(tasks, 1), 1);
+    step->longest = pnn_divide_up(spec->units, spec->cost_ns / LONGEST_TASK_NS + 1);
 }
 
 static pnn_status keep_spec(pnn_step *step, pnn_arena *arena, pnn_error *error) {
@@ -69,70 +55,70 @@ static pnn_status keep_spec(pnn_step *step, pnn_arena *arena, pnn_error *error) 
     return PNN_OK;
 }
 
-static pnn_status append_step(pnn_planner *planner, const pnn_step_spec *spec, pnn_error *error) {
+pnn_status pnn_append_step(pnn_planner *planner, enum pnn_step_kind kind, const pnn_step_spec *spec,
+                           pnn_replica *const *replicas, pnn_error *error) {
     pnn_plan *plan = planner->plan;
-    pnn_step step = {.spec = *spec, .device = planner->device, .first_slot = plan->slot_count};
+    pnn_step step = {.kind = kind,
+                     .spec = *spec,
+                     .device = kind == PNN_COMPUTE ? planner->device : NULL,
+                     .first_slot = plan->slot_count};
     PNN_TRY(keep_spec(&step, &plan->arena, error));
     divide(&step, plan->key.threads);
+    for (size_t i = 0; i < spec->input_count + spec->output_count; i++) {
+        pnn_replica **all = pnn_arena_grow(&planner->temporary, planner->replicas, plan->slot_count,
+                                           sizeof(void *));
+        if (!all) return pnn_out_of_memory(error);
+        planner->replicas = all;
+        all[plan->slot_count++] = replicas[i];
+    }
     pnn_step *steps = pnn_arena_grow(&plan->arena, plan->steps, plan->info.step_count, sizeof step);
     if (!steps) return pnn_out_of_memory(error);
     plan->steps = steps;
-    plan->steps[plan->info.step_count++] = step;
-    plan->slot_count += spec->input_count + spec->output_count;
+    steps[plan->info.step_count++] = step;
     return PNN_OK;
+}
+
+static pnn_status add_step(pnn_planner *planner, const pnn_step_spec *spec, pnn_error *error) {
+    size_t count = spec->input_count + spec->output_count;
+    pnn_replica **replicas = pnn_arena_array(&planner->temporary, pnn_replica *, count);
+    if (!replicas) return pnn_out_of_memory(error);
+    for (size_t i = 0; i < spec->input_count; i++)
+        if (spec->operands[i])
+            PNN_TRY(pnn_replica_to_read(planner, spec->operands[i],
+                                        i < 32 && spec->strided_inputs >> i & 1, &replicas[i],
+                                        error));
+    for (size_t i = spec->input_count; i < count; i++) {
+        if (!spec->operands[i]) return pnn_fail(error, PNN_BACKEND_FAILED, "an output is missing");
+        PNN_TRY(pnn_replica_to_write(planner, spec->operands[i], &replicas[i], error));
+        replicas[i]->is_written = true;
+    }
+    return pnn_append_step(planner, PNN_COMPUTE, spec, replicas, error);
 }
 
 pnn_status pnn_planner_add_step(pnn_planner *planner, const pnn_step_spec *spec, pnn_error *error) {
     pnn_step_spec ours;
     PNN_TRY(pnn_read_sized(&ours, sizeof ours, spec, "pnn_step_spec", error));
-    PNN_TRY(check_spec(planner, &ours, error));
-    return append_step(planner, &ours, error);
+    if (!ours.name || !ours.execute || !ours.operands || ours.output_count == 0 ||
+        (ours.node_count && !ours.nodes) || (ours.config_bytes && !ours.config))
+        return pnn_fail(error, PNN_BACKEND_FAILED, "a step is not fully specified");
+    pnn_status status = add_step(planner, &ours, error);
+    if (status != PNN_OK) pnn_error_prefix(error, "step '%s': ", ours.name);
+    return status;
 }
 
-static pnn_status copy_bytes(const pnn_task *task, pnn_error *error) {
-    (void)error;
-    memcpy((char *)task->slots[1] + task->begin, (const char *)task->slots[0] + task->begin,
-           task->end - task->begin);
-    return PNN_OK;
-}
-
-/* The copy's destination is a tensor of its own, which lies in the output's binding. */
-static pnn_status finish_output(pnn_planner *planner, size_t index, pnn_error *error) {
-    pnn_plan *plan = planner->plan;
-    const pnn_port *port = &plan->graph.outputs[index];
-    const pnn_storage *source = pnn_storage_of(planner, port->tensor);
-    size_t binding = plan->graph.input_count + index;
-    size_t bytes = pnn_tensor_bytes(port->tensor);
-    if (!source->is_written)
-        return pnn_fail(error, PNN_BACKEND_FAILED, "no step computes output '%s'", port->name);
-    if (bytes == 0 ||
-        (source->location.kind == PNN_IN_BINDING && source->location.binding == binding))
-        return PNN_OK;
-
-    pnn_tensor *destination = pnn_arena_copy(&plan->arena, port->tensor, 1, sizeof *destination);
-    if (!destination) return pnn_out_of_memory(error);
-    destination->index = plan->graph.tensor_count + index;
-    pnn_storage *storage = &planner->storage[destination->index];
-    *storage = (pnn_storage){.owner = storage, .location = {PNN_IN_BINDING, .binding = binding}};
-    plan->info.bytes_copied += bytes;
-    if (!plan->first_copied_output) plan->first_copied_output = port->name;
-    return append_step(
-        planner,
-        &(pnn_step_spec){.name = "copy",
-                         .operands = (const pnn_tensor *[]){port->tensor, destination},
-                         .input_count = 1,
-                         .output_count = 1,
-                         .units = bytes,
-                         .cost_ns = bytes / 16,
-                         .real_time = true,
-                         .execute = copy_bytes},
-        error);
+static size_t space_of(pnn_plan *plan, const pnn_device *device) {
+    if (!device->backend.memory) return 0;
+    for (size_t space = 1; space < plan->space_count; space++)
+        if (plan->spaces[space].device == device) return space;
+    plan->spaces[plan->space_count].device = device;
+    return plan->space_count++;
 }
 
 pnn_status pnn_plan_steps(pnn_planner *planner, pnn_error *error) {
     const pnn_graph *graph = &planner->plan->graph;
     for (size_t begin = 0, end = 0; begin < graph->node_count; begin = end) {
         const pnn_device *device = planner->device = graph->nodes[begin]->device;
+        planner->space = space_of(planner->plan, device);
         while (end < graph->node_count && graph->nodes[end]->device == device) end++;
         pnn_status status =
             device->backend.plan(device->handle, (const pnn_node *const *)graph->nodes + begin,
@@ -141,7 +127,5 @@ pnn_status pnn_plan_steps(pnn_planner *planner, pnn_error *error) {
         pnn_error_prefix(error, "backend '%s': ", device->info.name);
         return status;
     }
-    planner->device = NULL;
-    for (size_t i = 0; i < graph->output_count; i++) PNN_TRY(finish_output(planner, i, error));
     return PNN_OK;
 }

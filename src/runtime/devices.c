@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backends/backends.h"
+#include "runtime/plugins.h"
 
 /* The environment's own come first, so that one can stand in for a built-in backend. */
 static const pnn_backend *backend_at(const pnn_environment *environment, size_t index) {
@@ -16,14 +17,52 @@ static bool equals(const char *text, const char *part, size_t length) {
     return strncmp(text, part, length) == 0 && text[length] == '\0';
 }
 
-static pnn_status find_backend(const pnn_environment *environment, const char *name, size_t length,
-                               const pnn_backend **backend, pnn_error *error) {
-    for (size_t i = 0; (*backend = backend_at(environment, i)) != NULL; i++)
-        if (equals((*backend)->name, name, length)) return PNN_OK;
-    pnn_error_set(error, "there is no backend '%.*s'; the choices are", (int)length, name);
+static pnn_status find_backend(const pnn_environment *environment, pnn_device *device,
+                               size_t name_length, pnn_error *error) {
+    const pnn_backend *backend;
+    for (size_t i = 0; (backend = backend_at(environment, i)) != NULL; i++)
+        if (equals(backend->name, device->key, name_length))
+            return pnn_read_backend(&device->backend, backend, error);
+    char path[PATH_MAX];
+    if (pnn_find_plugin(device->key, name_length, path)) {
+        PNN_TRY(pnn_load_plugin(path, &device->library, &backend, error));
+        return pnn_read_backend(&device->backend, backend, error);
+    }
+    pnn_error_set(error, "there is no backend of that name, and no plug-in %s; the choices are",
+                  path);
     for (size_t i = 0; backend_at(environment, i); i++)
         pnn_error_append(error, "%s %s", i ? "," : "", backend_at(environment, i)->name);
     return PNN_INVALID_ARGUMENT;
+}
+
+static pnn_status read_memory_space(pnn_device *device, pnn_error *error) {
+    pnn_memory_space *memory = &device->memory;
+    if (!device->backend.memory) return PNN_OK;
+    PNN_TRY(
+        pnn_read_sized(memory, sizeof *memory, device->backend.memory, "pnn_memory_space", error));
+    if (!memory->allocate || !memory->release || !memory->upload || !memory->download ||
+        !memory->import != !memory->unimport)
+        return pnn_fail(error, PNN_INVALID_ARGUMENT,
+                        "its memory space lacks a function that is required");
+    device->backend.memory = memory;
+    return PNN_OK;
+}
+
+static pnn_status set_up(const pnn_environment *environment, pnn_device *device, pnn_error *error) {
+    /* A path may have colons in its folders. */
+    const char *slash = strrchr(device->key, '/');
+    const char *end = strchrnul(slash ? slash : device->key, ':');
+    PNN_TRY(find_backend(environment, device, (size_t)(end - device->key), error));
+    PNN_TRY(read_memory_space(device, error));
+    const pnn_backend *backend = &device->backend;
+    const char *argument = *end ? end + 1 : end;
+    if (backend->open)
+        PNN_TRY(backend->open(argument, &environment->allocator, &device->handle, error));
+    else if (*argument)
+        return pnn_fail(error, PNN_INVALID_ARGUMENT, "it takes no argument");
+    device->info = (pnn_backend_info){backend->name,
+                                      backend->describe ? backend->describe(device->handle) : ""};
+    return PNN_OK;
 }
 
 static pnn_status open_device(pnn_environment *environment, const char *key, size_t length,
@@ -31,28 +70,17 @@ static pnn_status open_device(pnn_environment *environment, const char *key, siz
     for (*found = environment->devices; *found; *found = (*found)->next)
         if (equals((*found)->key, key, length)) return PNN_OK;
 
-    size_t name_length = strcspn(key, ":,");
-    const pnn_backend *backend;
-    PNN_TRY(find_backend(environment, key, name_length, &backend, error));
     size_t bytes = sizeof(pnn_device) + length + 1;
     pnn_device *device = pnn_allocate_zeroed(environment, bytes);
     if (!device) return pnn_out_of_memory(error);
+    device->bytes = bytes;
     memcpy(device->key, key, length);
-    const char *argument = device->key + name_length + (name_length < length);
-    pnn_status status = PNN_OK;
-    if (backend->open)
-        status = backend->open(argument, &environment->allocator, &device->handle, error);
-    else if (*argument)
-        status = pnn_fail(error, PNN_INVALID_ARGUMENT, "it takes no argument");
+    pnn_status status = set_up(environment, device, error);
     if (status != PNN_OK) {
         pnn_error_prefix(error, "backend '%s': ", device->key);
-        pnn_free(environment, device, bytes);
+        pnn_device_destroy(environment, device, false);
         return status;
     }
-    device->bytes = bytes;
-    device->backend = *backend;
-    device->info = (pnn_backend_info){backend->name,
-                                      backend->describe ? backend->describe(device->handle) : ""};
     device->next = environment->devices;
     *found = environment->devices = device;
     return PNN_OK;

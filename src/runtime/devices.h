@@ -2,9 +2,7 @@
 #ifndef PNN_RUNTIME_DEVICES_H
 #define PNN_RUNTIME_DEVICES_H
 
-#include "base/environment.h"
-
-#define PNN_MAX_DEVICES 8
+#include "plan/plan.h"
 
 typedef struct pnn_device_list {
     const pnn_device *devices[PNN_MAX_DEVICES];

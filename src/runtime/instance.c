@@ -1,10 +1,11 @@
 #include "runtime/instance.h"
 
+#include <string.h>
+
 pnn_status pnn_instance_create(pnn_plan *plan, pnn_instance **instance, pnn_error *error) {
     size_t step_count = plan->info.step_count;
-    size_t binding_count = plan->graph.input_count + plan->graph.output_count;
-    size_t bytes = sizeof(pnn_instance) + step_count * sizeof(pnn_step_time) +
-                   (plan->slot_count + step_count + binding_count) * sizeof(void *);
+    size_t bytes = sizeof(pnn_instance) + step_count * (sizeof(pnn_step_time) + sizeof(void *)) +
+                   plan->slot_count * (sizeof(pnn_place) + sizeof(void *));
     pnn_instance *made = *instance = pnn_allocate_zeroed(plan->arena.environment, bytes);
     if (!made) {
         pnn_plan_release(plan);
@@ -13,58 +14,97 @@ pnn_status pnn_instance_create(pnn_plan *plan, pnn_instance **instance, pnn_erro
     made->plan = plan;
     made->bytes = bytes;
     made->times = (pnn_step_time *)(made + 1);
-    made->slots = (void **)(made->times + step_count);
+    made->places = (pnn_place *)(made->times + step_count);
+    made->slots = (void **)(made->places + plan->slot_count);
     made->data = made->slots + plan->slot_count;
-    made->bindings = made->data + step_count;
     return PNN_OK;
+}
+
+void pnn_instance_free(pnn_instance *instance) {
+    const pnn_plan *plan = instance->plan;
+    while (instance->created > 0) {
+        const pnn_step_spec *spec = &plan->steps[--instance->created].spec;
+        if (spec->destroy) spec->destroy(instance->data[instance->created]);
+    }
+    for (size_t i = 1; i < plan->space_count; i++) {
+        const pnn_device *device = plan->spaces[i].device;
+        if (instance->arenas[i]) device->memory.release(device->handle, instance->arenas[i]);
+    }
+    memset(instance->arenas, 0, sizeof instance->arenas);
+    memset(instance->places, 0, plan->slot_count * sizeof(pnn_place));
+    memset(instance->slots, 0, plan->slot_count * sizeof(void *));
 }
 
 void pnn_instance_destroy(pnn_instance *instance) {
     if (!instance) return;
     pnn_plan *plan = instance->plan;
-    for (size_t i = instance->created; i-- > 0;)
-        if (plan->steps[i].spec.destroy) plan->steps[i].spec.destroy(instance->data[i]);
+    pnn_instance_free(instance);
     pnn_free(plan->arena.environment, instance, instance->bytes);
     pnn_plan_release(plan);
 }
 
-static void move_slot(pnn_instance *instance, size_t slot, void *address) {
+static void move_slot(pnn_instance *instance, size_t slot, pnn_place to) {
+    pnn_place *place = &instance->places[slot];
+    if (place->memory == to.memory && place->offset == to.offset && place->import == to.import)
+        return;
+    *place = to;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): a device's memory need not be an address. */
+    instance->slots[slot] = (void *)((uintptr_t)to.memory + to.offset);
     size_t index = instance->plan->slots[slot].step;
     const pnn_step *step = &instance->plan->steps[index];
-    instance->slots[slot] = address;
     if (step->spec.update)
-        step->spec.update(instance->data[index], slot - step->first_slot, address);
+        step->spec.update(instance->data[index], slot - step->first_slot, to.memory, to.offset);
 }
 
-pnn_status pnn_instance_create_data(pnn_instance *instance, pnn_error *error) {
+static pnn_place in_arena(const pnn_instance *instance, const pnn_location *location) {
+    return (pnn_place){instance->arenas[location->space], location->offset, 0};
+}
+
+pnn_status pnn_instance_allocate(pnn_instance *instance, char *arena, pnn_error *error) {
     const pnn_plan *plan = instance->plan;
+    if (instance->arenas[0] == arena) return PNN_OK;
+    for (size_t i = 1; i < plan->space_count; i++) {
+        const pnn_device *device = plan->spaces[i].device;
+        void *memory = instance->arenas[i];
+        if (!memory)
+            PNN_TRY(device->memory.allocate(device->handle, plan->spaces[i].arena_bytes, &memory,
+                                            error));
+        instance->arenas[i] = memory;
+    }
     for (; instance->created < plan->info.step_count; instance->created++) {
         const pnn_step *step = &plan->steps[instance->created];
         if (step->spec.create)
             PNN_TRY(step->spec.create(step->device->handle, step->spec.config,
                                       &instance->data[instance->created], error));
-        for (size_t i = 0; i < step->spec.input_count; i++) {
-            const pnn_location *location = &plan->slots[step->first_slot + i].location;
-            if (location->kind == PNN_IN_CONSTANT)
-                move_slot(instance, step->first_slot + i, (void *)location->constant);
-        }
+    }
+    instance->arenas[0] = arena;
+    for (size_t i = 0; i < plan->slot_count; i++) {
+        const pnn_location *location = &plan->slots[i].location;
+        if (location->kind == PNN_IN_ARENA) move_slot(instance, i, in_arena(instance, location));
+        if (location->kind == PNN_IN_CONSTANT)
+            move_slot(instance, i, (pnn_place){(void *)location->constant, 0, 0});
     }
     return PNN_OK;
 }
 
-void pnn_instance_set_arena(pnn_instance *instance, char *arena) {
+void pnn_instance_bind(pnn_instance *instance, size_t binding, const pnn_region *region) {
     const pnn_plan *plan = instance->plan;
-    if (instance->arena == arena) return;
-    instance->arena = arena;
-    for (size_t i = 0; i < plan->slot_count; i++)
-        if (plan->slots[i].location.kind == PNN_IN_ARENA)
-            move_slot(instance, i, arena + plan->slots[i].location.offset);
+    for (size_t i = plan->bindings[binding].first_slot; i != PNN_NO_SLOT; i = plan->slots[i].next) {
+        const pnn_location *location = &plan->slots[i].location;
+        pnn_place place = {region->data, 0, 0};
+        if (location->kind == PNN_IN_MIRROR) {
+            const pnn_import *import =
+                pnn_buffer_find_import(region->buffer, plan->spaces[location->space].device);
+            place = import ? (pnn_place){import->memory, region->offset, import->serial}
+                           : in_arena(instance, location);
+        }
+        move_slot(instance, i, place);
+    }
 }
 
-void pnn_instance_set_binding(pnn_instance *instance, size_t binding, void *address) {
+const void *pnn_instance_output(const pnn_instance *instance, size_t binding,
+                                const pnn_region *region) {
     const pnn_plan *plan = instance->plan;
-    if (instance->bindings[binding] == address) return;
-    instance->bindings[binding] = address;
-    for (size_t i = plan->binding_slots[binding]; i != PNN_NO_SLOT; i = plan->slots[i].next)
-        move_slot(instance, i, address);
+    if (!plan->key.forms[binding].held) return region->data;
+    return (const char *)instance->arenas[0] + plan->bindings[binding].held_offset;
 }

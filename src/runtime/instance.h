@@ -2,16 +2,24 @@
 #ifndef PNN_RUNTIME_INSTANCE_H
 #define PNN_RUNTIME_INSTANCE_H
 
-#include "plan/plan.h"
+#include "runtime/request.h"
+
+/* Where a slot's operand lies, as the update hook has it. */
+typedef struct pnn_place {
+    void *memory;
+    size_t offset;
+    size_t import; /* Its serial, or 0 if `memory` is not an import. */
+} pnn_place;
 
 typedef struct pnn_instance {
     pnn_plan *plan;
     size_t bytes;
     size_t created; /* Steps whose execution data exists. */
-    char *arena;    /* What the slots point into, or NULL. */
+    /* What the slots point into, or NULL. The first is the context's, and the rest are its own. */
+    void *arenas[PNN_MAX_SPACES];
+    pnn_place *places;
     void **slots;
     void **data;
-    void **bindings; /* Each binding's address, as the slots have it. */
     pnn_step_time *times;
 } pnn_instance;
 
@@ -20,11 +28,18 @@ PNN_CHECKED pnn_status pnn_instance_create(pnn_plan *plan, pnn_instance **instan
                                            pnn_error *error);
 void pnn_instance_destroy(pnn_instance *instance);
 
-/* Creates the steps' execution data, if that has not been done. */
-PNN_CHECKED pnn_status pnn_instance_create_data(pnn_instance *instance, pnn_error *error);
+/* Creates the execution data and the devices' arenas, if that has not been done, and points the
+ * slots into `arena`. */
+PNN_CHECKED pnn_status pnn_instance_allocate(pnn_instance *instance, char *arena, pnn_error *error);
 
-/* Each updates only the slots that move, and needs the execution data. */
-void pnn_instance_set_arena(pnn_instance *instance, char *arena);
-void pnn_instance_set_binding(pnn_instance *instance, size_t binding, void *address);
+/* Undoes that. */
+void pnn_instance_free(pnn_instance *instance);
+
+/* Updates the binding's slots, if they move. The instance must be allocated. */
+void pnn_instance_bind(pnn_instance *instance, size_t binding, const pnn_region *region);
+
+/* Where an output is after a run on this region. */
+const void *pnn_instance_output(const pnn_instance *instance, size_t binding,
+                                const pnn_region *region);
 
 #endif

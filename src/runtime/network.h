@@ -1,7 +1,7 @@
 #ifndef PNN_RUNTIME_NETWORK_H
 #define PNN_RUNTIME_NETWORK_H
 
-#include "runtime/devices.h"
+#include "runtime/cache.h"
 #include "runtime/plan_cache.h"
 
 struct pnn_network {
@@ -13,7 +13,19 @@ struct pnn_network {
     pnn_entry_info *entries;
     size_t entry_count;
     size_t weight_bytes;
+    pnn_priority priority;
+    pnn_cache cache;
     pnn_plan_cache plans;
+    atomic_bool is_locked;
+    atomic_size_t dumped_runs;
 };
+
+/* Locks the weights in RAM until the network is released. */
+PNN_CHECKED pnn_status pnn_network_lock(pnn_network *network, pnn_error *error);
+
+static inline pnn_status pnn_check_priority(pnn_priority priority, pnn_error *error) {
+    if ((unsigned)priority <= PNN_PRIORITY_HIGH) return PNN_OK;
+    return pnn_fail(error, PNN_INVALID_ARGUMENT, "%d is not a priority", (int)priority);
+}
 
 #endif

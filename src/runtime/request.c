@@ -18,20 +18,23 @@ static pnn_status set_up(pnn_request *request, const pnn_request_options *option
                          pnn_error *error) {
     PNN_TRY(find_entry(request->network, options->entry, &request->graph, error));
     const pnn_graph *graph = request->graph;
-    size_t count = graph->input_count + graph->output_count;
+    pnn_arena *arena = &request->arena;
     request->forbid_copies = options->forbid_copies;
-    request->regions = pnn_arena_array(&request->arena, pnn_region, count);
-    request->shapes = pnn_arena_array(&request->arena, pnn_shape, count);
-    request->lengths = pnn_arena_array(&request->arena, size_t, count);
-    request->output_shapes = pnn_arena_array(&request->arena, pnn_shape, graph->output_count);
-    if (!request->regions || !request->shapes || !request->lengths || !request->output_shapes)
+    request->regions = pnn_arena_array(arena, pnn_region, pnn_binding_count(graph));
+    request->forms = pnn_arena_array(arena, pnn_form, pnn_binding_count(graph));
+    request->output_shapes = pnn_arena_array(arena, pnn_shape, graph->output_count);
+    request->output_lengths = pnn_arena_array(arena, size_t, graph->output_count);
+    request->outputs = pnn_arena_array(arena, const void *, graph->output_count);
+    if (!request->regions || !request->forms || !request->output_shapes ||
+        !request->output_lengths || !request->outputs)
         return pnn_out_of_memory(error);
     for (size_t i = 0; i < graph->input_count; i++)
-        request->shapes[i] = *graph->inputs[i].tensor->info.default_shape;
+        request->forms[i].shape = *graph->inputs[i].tensor->info.default_shape;
     for (size_t i = 0; i < graph->output_count; i++)
         request->output_shapes[i] = graph->outputs[i].tensor->info.shape;
     request->report = (pnn_report){.output_shapes = request->output_shapes,
-                                   .output_lengths = request->lengths + graph->input_count};
+                                   .output_lengths = request->output_lengths,
+                                   .outputs = request->outputs};
     return PNN_OK;
 }
 
@@ -56,8 +59,10 @@ pnn_status pnn_request_create(pnn_network *network, const pnn_request_options *o
 }
 
 void pnn_request_release(pnn_request *request) {
-    if (!request) return;
+    if (!request || !pnn_drop(&request->references)) return;
     pnn_network *network = request->network;
+    for (size_t i = 0; request->regions && i < pnn_binding_count(request->graph); i++)
+        pnn_buffer_release(request->regions[i].buffer);
     pnn_arena_free(&request->arena);
     pnn_free(network->environment, request, sizeof *request);
     pnn_network_release(network);
@@ -81,11 +86,13 @@ const pnn_report *pnn_request_report(const pnn_request *request) {
 void pnn_request_report_shapes(pnn_request *request, const pnn_plan *plan) {
     const pnn_graph *graph = request->graph;
     memcpy(request->output_shapes, plan->output_shapes, graph->output_count * sizeof(pnn_shape));
-    memcpy(request->lengths + graph->input_count, plan->output_lengths,
-           graph->output_count * sizeof(size_t));
+    memcpy(request->output_lengths, plan->output_lengths, graph->output_count * sizeof(size_t));
 }
 
-void pnn_error_at_binding(pnn_error *error, const pnn_graph *graph, size_t binding) {
-    pnn_error_prefix(error, "%s '%s': ", binding < graph->input_count ? "input" : "output",
-                     pnn_binding_port(graph, binding)->name);
+pnn_status pnn_at_binding(pnn_status status, const pnn_graph *graph, size_t binding,
+                          pnn_error *error) {
+    if (status != PNN_OK)
+        pnn_error_prefix(error, "%s '%s': ", binding < graph->input_count ? "input" : "output",
+                         pnn_binding_port(graph, binding)->name);
+    return status;
 }

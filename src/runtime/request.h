@@ -1,31 +1,38 @@
 #ifndef PNN_RUNTIME_REQUEST_H
 #define PNN_RUNTIME_REQUEST_H
 
+#include "runtime/buffer.h"
 #include "runtime/network.h"
 
 /* The memory given for one input or output. */
 typedef struct pnn_region {
     bool is_bound;
-    bool has_shape; /* For an output: its entry in `shapes` is to be checked. */
+    bool has_shape; /* For an output: its form's shape is to be checked. */
     void *data;
     size_t length;
-    size_t named_in; /* The last call to bind that named it. */
+    size_t span;        /* From the tensor's first byte to its last, once that is known. */
+    pnn_buffer *buffer; /* May be NULL. */
+    size_t offset;      /* In the buffer. */
+    size_t named_in;    /* The last call to bind that named it. */
 } pnn_region;
 
 struct pnn_request {
+    pnn_references references;
     atomic_bool busy;
     pnn_network *network;
     pnn_arena arena;
     const pnn_graph *graph;
     bool forbid_copies;
-    /* One for each binding: inputs, then outputs. */
+    /* One for each binding. */
     pnn_region *regions;
-    pnn_shape *shapes;
-    size_t *lengths; /* Of the tensors; the outputs' are the report's. */
+    pnn_form *forms;
     size_t bind_calls;
     bool is_checked; /* Nothing has been bound since a check passed. */
-    pnn_shape *output_shapes;
     pnn_report report;
+    /* What the report points to. */
+    pnn_shape *output_shapes;
+    size_t *output_lengths;
+    const void **outputs;
 };
 
 /* Takes the request for one call, or fails with PNN_BUSY. */
@@ -37,16 +44,20 @@ void pnn_request_report_shapes(pnn_request *request, const pnn_plan *plan);
 
 PNN_CHECKED pnn_status pnn_request_check_bound(const pnn_request *request, pnn_error *error);
 
-/* Checks what needs the outputs' shapes, which must be in the report. */
+/* Checks what needs the plan, whose output shapes must be in the report, and offers the buffers to
+ * its devices. */
 PNN_CHECKED pnn_status pnn_request_check(pnn_request *request, const pnn_plan *plan,
                                          pnn_error *error);
 
-/* Puts "input 'name': " or "output 'name': " before the message. */
-void pnn_error_at_binding(pnn_error *error, const pnn_graph *graph, size_t binding);
+/* Checks that no binding lies in a context's supplied working memory. */
+PNN_CHECKED pnn_status pnn_request_check_apart(const pnn_request *request, pnn_buffer *memory,
+                                               size_t bytes, pnn_error *error);
 
-static inline const pnn_port *pnn_binding_port(const pnn_graph *graph, size_t binding) {
-    return binding < graph->input_count ? &graph->inputs[binding]
-                                        : &graph->outputs[binding - graph->input_count];
-}
+/* The bytes that an input of this type and form spans. SIZE_MAX if that overflows. */
+size_t pnn_input_span(pnn_type type, const pnn_form *form);
+
+/* Puts "input 'name': " or "output 'name': " before the message, if `status` is a failure. */
+PNN_CHECKED pnn_status pnn_at_binding(pnn_status status, const pnn_graph *graph, size_t binding,
+                                      pnn_error *error);
 
 #endif

@@ -1,7 +1,6 @@
 #include "backends/cpu/cpu.h"
 
 #include "backends/backends.h"
-#include "base/clock.h"
 
 static const struct {
     const pnn_op *op;
@@ -113,6 +112,7 @@ pnn_status pnn_cpu_add_step(const pnn_cpu_planner *cpu, const pnn_node *node, si
     spec.operands = operands;
     spec.input_count = inputs;
     spec.output_count = outputs;
+    spec.strided_inputs = node->op->flags & PNN_OP_WINDOWED ? 1 : 0;
     spec.real_time = true;
     return pnn_planner_add_step(cpu->planner, &spec, error);
 }
@@ -143,4 +143,5 @@ const pnn_backend pnn_cpu_backend = {
     .claim = claim,
     .pack = pack,
     .plan = plan,
+    .packing_version = 1,
 };

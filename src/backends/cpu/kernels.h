@@ -90,6 +90,7 @@ typedef struct pnn_winograd_tile {
     int64_t height;
     int64_t width;
     size_t channels;
+    size_t row_stride; /* Of an input. */
     int64_t y; /* The top left pixel. Inputs outside the image are zero, and outputs are dropped. */
     int64_t x;
     float *points;
@@ -125,6 +126,7 @@ typedef struct pnn_pooling {
     pnn_window_axis x;
     size_t channels;
     size_t pixel_stride;
+    size_t row_stride;
     void *output;
     bool averages;
     pnn_bounds bounds;

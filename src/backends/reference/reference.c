@@ -42,6 +42,7 @@ static pnn_status plan_node(const pnn_node *node, pnn_planner *planner, pnn_erro
         .operands = operands,
         .input_count = node->input_count,
         .output_count = node->output_count,
+        .strided_inputs = node->op->flags & PNN_OP_WINDOWED ? 1 : 0,
         .config = &(reference_step){node},
         .config_bytes = sizeof(reference_step),
         .units = pnn_node_units(node),

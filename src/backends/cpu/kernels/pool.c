@@ -13,8 +13,8 @@ PNN_INLINE patch patch_at(const pnn_pooling *row, int64_t pixel) {
     int64_t first = pixel * row->x.stride - row->x.before;
     size_t begin = (size_t)pnn_clamp(first, 0, row->x.input);
     size_t end = (size_t)pnn_clamp(first + row->x.kernel, 0, row->x.input);
-    return (patch){begin * row->pixel_stride, row->rows, end - begin,
-                   (size_t)row->x.input * row->pixel_stride, row->pixel_stride};
+    return (patch){begin * row->pixel_stride, row->rows, end - begin, row->row_stride,
+                   row->pixel_stride};
 }
 
 PNN_INLINE vfloat reduce_floats(const float *input, patch at, size_t count, const bool averages) {

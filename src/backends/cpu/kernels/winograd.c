@@ -45,8 +45,7 @@ PNN_INLINE void transform_products(vfloat m[MAX_SIDE], const int size) {
 
 PNN_INLINE void inputs(const pnn_winograd_tile tile, const int size, const bool is_inside) {
     const int side = size + 2;
-    size_t row_stride = (size_t)tile.width * tile.channels;
-    size_t corner = (size_t)(tile.y * tile.width + tile.x) * tile.channels;
+    size_t corner = (size_t)tile.y * tile.row_stride + (size_t)tile.x * tile.channels;
     for (size_t group = 0; group < tile.channels; group += VECTOR) {
         size_t channel = pnn_min(group, tile.channels - VECTOR);
         vfloat half_done[MAX_SIDE][MAX_SIDE];
@@ -55,7 +54,7 @@ PNN_INLINE void inputs(const pnn_winograd_tile tile, const int size, const bool 
             vfloat column[MAX_SIDE];
             size_t offset = corner + x * tile.channels + channel;
             UNROLL
-            for (int y = 0; y < side; y++, offset += row_stride)
+            for (int y = 0; y < side; y++, offset += tile.row_stride)
                 column[y] = is_inside || ((uint64_t)(tile.y + y) < (uint64_t)tile.height &&
                                           (uint64_t)(tile.x + x) < (uint64_t)tile.width)
                                 ? load_floats(tile.image + offset)

@@ -25,6 +25,12 @@ PNN_INLINE vint min_ints(vint a, vint b) { return (vint)_mm256_min_epi32((__m256
 PNN_INLINE vint max_ints(vint a, vint b) { return (vint)_mm256_max_epi32((__m256i)a, (__m256i)b); }
 
 PNN_INLINE vfloat load_some_floats(const float *from, size_t count) {
+    /* Lanes that are masked off, but lie in an unmapped page, make qemu 7 fault. */
+    if (__builtin_expect((uintptr_t)from % 4096 > 4096 - sizeof(vfloat), 0)) {
+        vfloat some = {0};
+        copy_few(&some, from, count * sizeof(float));
+        return some;
+    }
     return _mm256_maskload_ps(from, (__m256i)((vint){0, 1, 2, 3, 4, 5, 6, 7} < (int32_t)count));
 }
 

@@ -27,7 +27,6 @@ PNN_INLINE vfloat load_some_floats(const float *from, size_t count) {
     vfloat x = {from[0]};
     if (count > 1) x[1] = from[1];
     if (count > 2) x[2] = from[2];
-    if (count > 3) x[3] = from[3];
     return x;
 }
 

@@ -23,8 +23,7 @@ PNN_INLINE vint min_ints(vint a, vint b) { return choose_ints(a < b, a, b); }
 PNN_INLINE vint max_ints(vint a, vint b) { return choose_ints(a > b, a, b); }
 
 PNN_INLINE vfloat load_some_floats(const float *from, size_t count) {
-    return (vfloat){from[0], count > 1 ? from[1] : 0, count > 2 ? from[2] : 0,
-                    count > 3 ? from[3] : 0};
+    return (vfloat){from[0], count > 1 ? from[1] : 0, count > 2 ? from[2] : 0, 0};
 }
 
 PNN_INLINE vint load_bytes(const uint8_t *from) {

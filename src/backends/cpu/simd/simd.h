@@ -9,7 +9,7 @@
  *   clamp_floats        NaN passes through
  *   larger_floats       a > b ? a : b
  *   min_ints, max_ints
- *   load_some_floats    1 to LANES elements, and zeros; reads nothing more
+ *   load_some_floats    fewer than LANES elements, and zeros; reads nothing more
  *   load_bytes          LANES bytes, zero-extended
  *   load_words          2 * LANES bytes, zero-extended to 16 bits
  *   narrow              clamp(x + zero point) of two vints, as the low bytes of the results

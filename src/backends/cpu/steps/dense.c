@@ -58,7 +58,7 @@ static void stage(const dense_step *step, const char *input, int64_t image, int6
     memset(to, 0, begin * row_bytes);
     memset(to + end * row_bytes, 0, (rows - end) * row_bytes);
 
-    bool is_one_run = width == step->staged_width && width == (size_t)window->x.input;
+    bool is_one_run = width == step->staged_width && width * channels == (size_t)window->row_stride;
     for (size_t row = begin; row < end; row++) {
         size_t first = pnn_window_pixel(window, image, first_row + (int64_t)row, 0);
         char *line = to + row * row_bytes;
@@ -137,14 +137,17 @@ static bool is_pointwise(const pnn_window_axis *axis) {
 static pnn_window window_of(const pnn_node *node, pnn_dense_layout layout) {
     if (node->op != &pnn_op_fully_connected) {
         pnn_window window = pnn_node_window(node);
-        if (!is_pointwise(&window.y) || !is_pointwise(&window.x)) return window;
+        if (!is_pointwise(&window.y) || !is_pointwise(&window.x) ||
+            pnn_tensor_row_stride(pnn_node_input(node, 0)))
+            return window;
     }
     int64_t pixels = (int64_t)(pnn_tensor_elements(pnn_node_output(node, 0)) / layout.channels);
     return (pnn_window){1,
                         {pixels, pixels, 1, 1, 1, 0},
                         {1, 1, 1, 1, 1, 0},
                         (int64_t)layout.run_length,
-                        (int64_t)layout.channels};
+                        (int64_t)layout.channels,
+                        (int64_t)layout.run_length};
 }
 
 static int64_t inputs_spanned(const pnn_window_axis *axis) {
@@ -156,8 +159,8 @@ static bool needs_padding(const pnn_window_axis *axis) {
 }
 
 static size_t row_elements(const dense_step *step) {
-    size_t width = step->staged_width ? step->staged_width : (size_t)step->window.x.input;
-    return pnn_multiply_sizes(width, (size_t)step->window.input_channels);
+    if (!step->staged_width) return (size_t)step->window.row_stride;
+    return pnn_multiply_sizes(step->staged_width, (size_t)step->window.input_channels);
 }
 
 static size_t band_bytes(const dense_step *step, size_t rows) {
@@ -247,6 +250,7 @@ pnn_status pnn_dense_add_step(const pnn_cpu_planner *cpu, const pnn_cpu_group *g
     spec.input_count = PNN_DENSE_OUTPUT;
     spec.output_count = 1;
     spec.in_place_inputs = 1 << PNN_DENSE_RESIDUAL;
+    spec.strided_inputs = group->node->op->flags & PNN_OP_WINDOWED ? 1 << PNN_DENSE_INPUT : 0;
     spec.real_time = true;
     return pnn_planner_add_step(cpu->planner, &spec, error);
 }

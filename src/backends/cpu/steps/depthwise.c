@@ -82,7 +82,7 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
                                           : cpu->kernels->depthwise_bytes,
         .window = window,
         .element_size = pnn_type_size(pnn_output(node)->type),
-        .row = {.row_stride = (size_t)window.y.dilation * (size_t)window.x.input * channels,
+        .row = {.row_stride = (size_t)window.y.dilation * (size_t)window.row_stride,
                 .kernel_rows = (size_t)window.y.kernel,
                 .x = window.x,
                 .channels = channels,

@@ -59,6 +59,7 @@ static pnn_status add_step(const pnn_cpu_planner *cpu, const pnn_node *node, poo
     step->units_in_row = pnn_divide_up((size_t)window->input_channels, UNIT_CHANNELS);
     step->row = (pnn_pooling){.x = window->x,
                               .pixel_stride = (size_t)window->input_channels,
+                              .row_stride = (size_t)window->row_stride,
                               .averages = node->op != &pnn_op_max_pool,
                               .bounds = pnn_node_bounds(node),
                               .byte_input = {flip, flip}};
@@ -106,7 +107,8 @@ static pnn_status plan_mean(const pnn_cpu_planner *cpu, const pnn_cpu_group *gro
                                  {1, 1, 1, 1, 1, 0},
                                  {count, 1, count, 1, 1, 0},
                                  inner,
-                                 inner},
+                                 inner,
+                                 count * inner},
                       .is_byte_mean = !pnn_is_float_node(node)};
     if (step.is_byte_mean)
         step.mean = (pnn_byte_mean){.count = (size_t)count,

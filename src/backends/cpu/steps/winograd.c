@@ -134,6 +134,7 @@ static void run_block(const winograd_step *step, const pnn_task *task, size_t fi
                               .height = window->y.input,
                               .width = window->x.input,
                               .channels = (size_t)window->input_channels,
+                              .row_stride = (size_t)window->row_stride,
                               .point_stride = step->point_stride};
     for (size_t i = 0; i < count; i++) {
         size_t image = locate(step, first + i, &tile);

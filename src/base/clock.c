@@ -1,13 +1,9 @@
-#ifndef PNN_BASE_CLOCK_H
-#define PNN_BASE_CLOCK_H
-
-#include <stdint.h>
 #include <time.h>
 
-static inline uint64_t pnn_now_ns(void) {
+#include <pinnace/pinnace.h>
+
+uint64_t pnn_now_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
-
-#endif

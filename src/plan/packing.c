@@ -1,0 +1,48 @@
+#include "plan/packing.h"
+
+#include "base/sizes.h"
+
+enum { MAX_ABSORBED = 64 };
+
+struct pnn_packer {
+    pnn_node *node;
+    pnn_arena *weights;
+};
+
+pnn_status pnn_packer_allocate(pnn_packer *packer, size_t bytes, void **packed, pnn_error *error) {
+    pnn_arena *weights = packer->weights;
+    if (packer->node->packed)
+        return pnn_fail(error, PNN_BACKEND_FAILED, "a node has only one block of packed weights");
+    PNN_TRY(pnn_check_memory_limit(weights->environment, pnn_add_sizes(weights->bytes, bytes),
+                                   "packing the weights", error));
+    packer->node->packed = *packed = pnn_arena_allocate(weights, pnn_max(bytes, PNN_ALIGNMENT), 1);
+    packer->node->packed_bytes = bytes;
+    return *packed ? PNN_OK : pnn_out_of_memory(error);
+}
+
+void pnn_packer_absorb(pnn_packer *packer, size_t input) {
+    if (input < MAX_ABSORBED) packer->node->absorbed |= UINT64_C(1) << input;
+}
+
+pnn_status pnn_pack_node(pnn_node *node, pnn_arena *weights, pnn_error *error) {
+    if (!node->device || !node->device->backend.pack) return PNN_OK;
+    pnn_status status =
+        node->device->backend.pack(node->device->handle, node, &(pnn_packer){node, weights}, error);
+    if (status != PNN_OK) pnn_error_at_node(error, node);
+    return status;
+}
+
+pnn_status pnn_forget_absorbed(pnn_graph *graph, pnn_arena *temporary, pnn_error *error) {
+    size_t *absorbed_uses = pnn_arena_array(temporary, size_t, graph->tensor_count);
+    if (!absorbed_uses) return pnn_out_of_memory(error);
+    for (size_t n = 0; n < graph->node_count; n++) {
+        const pnn_node *node = graph->nodes[n];
+        for (size_t i = 0; i < pnn_min(node->input_count, MAX_ABSORBED); i++) {
+            pnn_tensor *input = node->inputs[i];
+            if (input && node->absorbed >> i & 1 && !pnn_node_shape_depends_on(node, i) &&
+                ++absorbed_uses[input->index] == input->uses)
+                input->data = NULL;
+        }
+    }
+    return PNN_OK;
+}

@@ -1,0 +1,188 @@
+/* A cache file is a header, a record for each node of each graph, and then the packed blocks, each
+ * aligned. It is named for its key, written under another name, and then renamed, so a reader sees
+ * all of it or none, and one that has it mapped keeps what it mapped. */
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/file.h"
+#include "base/sizes.h"
+#include "runtime/network.h"
+
+static const char magic[16] = "pinnace cache 1";
+
+typedef struct file_header {
+    char magic[16];
+    pnn_digest key;
+    uint64_t length;
+    uint64_t checksum; /* Of all that follows the header. */
+    uint64_t unused[2];
+} file_header;
+
+_Static_assert(sizeof(file_header) == PNN_ALIGNMENT, "what follows the header is aligned");
+
+typedef struct node_record {
+    uint64_t offset; /* 0 if the node has no block. */
+    uint64_t bytes;
+    uint64_t absorbed;
+} node_record;
+
+static size_t count_nodes(const pnn_network *network) {
+    size_t count = 0;
+    for (size_t i = 0; i < network->entry_count; i++) count += network->graphs[i].node_count;
+    return count;
+}
+
+static size_t first_block_offset(const pnn_network *network) {
+    return sizeof(file_header) +
+           pnn_round_up(count_nodes(network) * sizeof(node_record), PNN_ALIGNMENT);
+}
+
+/* Returns NULL, or what is wrong with the file. */
+static const char *check_file(const pnn_network *network, const char *file, size_t length) {
+    const file_header *header = (const file_header *)file;
+    if (length < first_block_offset(network) || header->length != length)
+        return "its length is wrong";
+    if (memcmp(header->magic, magic, sizeof magic) != 0 || header->unused[0] || header->unused[1] ||
+        memcmp(&header->key, &network->cache.key, sizeof header->key) != 0)
+        return "it is for another model or version";
+    if (XXH3_64bits(header + 1, length - sizeof *header) != header->checksum)
+        return "it is damaged";
+    const node_record *records = (const node_record *)(header + 1);
+    for (size_t i = count_nodes(network); i-- > 0;)
+        if (records[i].offset % PNN_ALIGNMENT || records[i].offset > length ||
+            records[i].bytes > length - records[i].offset)
+            return "it is damaged";
+    return NULL;
+}
+
+static void adopt_blocks(pnn_network *network, const char *file) {
+    const node_record *record = (const node_record *)(file + sizeof(file_header));
+    for (size_t g = 0; g < network->entry_count; g++)
+        for (size_t n = 0; n < network->graphs[g].node_count; n++, record++) {
+            pnn_node *node = network->graphs[g].nodes[n];
+            node->packed = record->offset ? file + record->offset : NULL;
+            node->packed_bytes = record->bytes;
+            node->absorbed = record->absorbed;
+        }
+}
+
+static pnn_cache_result read_file(pnn_network *network) {
+    pnn_cache *cache = &network->cache;
+    const char *path = cache->report.path;
+    if (access(path, F_OK) != 0) {
+        pnn_log(network->environment, PNN_LOG_INFO, "cache miss: there is no %s", path);
+        return PNN_CACHE_ABSENT;
+    }
+    char text[256];
+    const void *file;
+    size_t length;
+    const char *fault =
+        pnn_map_file(path, &file, &length, &(pnn_error){text, sizeof text, 0}) == PNN_OK
+            ? check_file(network, file, length)
+            : text;
+    if (fault) {
+        pnn_log(network->environment, PNN_LOG_WARNING, "cache miss: %s: %s", path, fault);
+        pnn_unmap_file(file, length);
+        return PNN_CACHE_INVALID;
+    }
+    cache->mapping = file;
+    cache->mapping_bytes = length;
+    adopt_blocks(network, file);
+    pnn_log(network->environment, PNN_LOG_INFO, "cache hit: %s", path);
+    return PNN_CACHE_HIT;
+}
+
+pnn_status pnn_cache_load(pnn_network *network, const pnn_model *model,
+                          const pnn_network_options *options, pnn_error *error) {
+    if (!options->cache_folder || !*options->cache_folder) return PNN_OK;
+    for (size_t i = 0; i < network->backends.count; i++) {
+        const pnn_backend *backend = &network->backends.devices[i]->backend;
+        if (!backend->pack || backend->packing_version) continue;
+        pnn_log(network->environment, PNN_LOG_WARNING,
+                "the cache is unused, because backend '%s' has no packing version", backend->name);
+        return PNN_OK;
+    }
+    pnn_cache *cache = &network->cache;
+    cache->folder = options->cache_folder;
+    cache->key = pnn_cache_key(model, network, options);
+    size_t capacity = strlen(cache->folder) + 64;
+    char *path = pnn_arena_array(&network->arena, char, capacity);
+    if (!path) return pnn_out_of_memory(error);
+    (void)snprintf(path, capacity, "%s/%016" PRIx64 "%016" PRIx64 ".pnncache", cache->folder,
+                   cache->key.halves[0], cache->key.halves[1]);
+    cache->report.path = path;
+    cache->report.result = read_file(network);
+    return PNN_OK;
+}
+
+typedef struct file_writer {
+    FILE *file;
+    XXH3_state_t checksum;
+} file_writer;
+
+static void write_aligned(file_writer *writer, const void *data, size_t bytes) {
+    static const char zeros[PNN_ALIGNMENT];
+    size_t padding = pnn_round_up(bytes, PNN_ALIGNMENT) - bytes;
+    (void)fwrite(data, 1, bytes, writer->file);
+    (void)fwrite(zeros, 1, padding, writer->file);
+    XXH3_64bits_update(&writer->checksum, data, bytes);
+    XXH3_64bits_update(&writer->checksum, zeros, padding);
+}
+
+static void write_contents(const pnn_network *network, node_record *records, FILE *file) {
+    file_header header = {.key = network->cache.key, .length = first_block_offset(network)};
+    memcpy(header.magic, magic, sizeof magic);
+    size_t count = 0;
+    for (size_t g = 0; g < network->entry_count; g++)
+        for (size_t n = 0; n < network->graphs[g].node_count; n++) {
+            const pnn_node *node = network->graphs[g].nodes[n];
+            records[count++] =
+                (node_record){node->packed ? header.length : 0, node->packed_bytes, node->absorbed};
+            header.length += pnn_round_up(node->packed_bytes, PNN_ALIGNMENT);
+        }
+
+    file_writer writer = {.file = file};
+    XXH3_64bits_reset(&writer.checksum);
+    (void)fwrite(&header, sizeof header, 1, file);
+    write_aligned(&writer, records, count * sizeof *records);
+    for (size_t g = 0; g < network->entry_count; g++)
+        for (size_t n = 0; n < network->graphs[g].node_count; n++) {
+            const pnn_node *node = network->graphs[g].nodes[n];
+            if (node->packed) write_aligned(&writer, node->packed, node->packed_bytes);
+        }
+    header.checksum = XXH3_64bits_digest(&writer.checksum);
+    if (fseek(file, 0, SEEK_SET) == 0) (void)fwrite(&header, sizeof header, 1, file);
+}
+
+/* There is no fsync: a file that a crash has left incomplete fails its checksum. */
+static pnn_status write_file(const pnn_network *network, pnn_arena *temporary, pnn_error *error) {
+    const char *path = network->cache.report.path;
+    node_record *records = pnn_arena_array(temporary, node_record, count_nodes(network));
+    size_t capacity = strlen(path) + 64;
+    char *draft = pnn_arena_array(temporary, char, capacity);
+    if (!records || !draft) return pnn_out_of_memory(error);
+    (void)snprintf(draft, capacity, "%s.%d.%" PRIx64 ".draft", path, (int)gettid(), pnn_now_ns());
+
+    PNN_TRY(pnn_make_folder(network->cache.folder, error));
+    FILE *file;
+    PNN_TRY(pnn_create_file(draft, &file, error));
+    write_contents(network, records, file);
+    pnn_status status = pnn_finish_file(file, draft, error);
+    if (status == PNN_OK && rename(draft, path) != 0)
+        status = pnn_fail_system(error, errno, "cannot replace", path);
+    if (status != PNN_OK) unlink(draft);
+    return status;
+}
+
+void pnn_cache_save(pnn_network *network, pnn_arena *temporary) {
+    char text[512];
+    network->cache.report.saved =
+        write_file(network, temporary, &(pnn_error){text, sizeof text, 0}) == PNN_OK;
+    if (!network->cache.report.saved)
+        pnn_log(network->environment, PNN_LOG_WARNING, "the cache was not saved: %s", text);
+}

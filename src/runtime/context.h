@@ -1,0 +1,53 @@
+#ifndef PNN_RUNTIME_CONTEXT_H
+#define PNN_RUNTIME_CONTEXT_H
+
+#include "runtime/instance.h"
+#include "runtime/stop.h"
+
+#define PNN_PINNED_PLANS 8
+
+struct pnn_context {
+    pnn_references references;
+    atomic_int state;
+    pnn_network *network;
+    pnn_pool *pool;
+    bool profile;
+    bool lock_memory;
+    bool dump_tensors;
+    pnn_instance *instances[PNN_PINNED_PLANS]; /* The most recent first. */
+    /* The working memory serves them all. The context's own only grows. */
+    char *arena;
+    size_t arena_bytes;
+    pnn_buffer *_Atomic supplied; /* Where the arena is, or NULL if it is the context's own. */
+    bool is_touched;
+    bool is_locked;
+    size_t bytes;
+    char dump_folder[]; /* Empty for none. */
+};
+
+/* Checks that the two can be used together. */
+PNN_CHECKED pnn_status pnn_check_pair(const pnn_context *context, const pnn_request *request,
+                                      pnn_error *error);
+
+/* Takes the context for one call, with any working memory that it shares, or fails with PNN_BUSY.
+ */
+PNN_CHECKED pnn_status pnn_context_enter(pnn_context *context, pnn_error *error);
+void pnn_context_leave(pnn_context *context);
+
+/* Makes the first instance that of the request's forms. */
+PNN_CHECKED pnn_status pnn_context_choose_plan(pnn_context *context, const pnn_request *request,
+                                               pnn_error *error);
+
+/* Allocates all that the first instance needs. */
+PNN_CHECKED pnn_status pnn_context_reserve(pnn_context *context, pnn_error *error);
+
+/* Lets go of the arena, whoever owns it. */
+void pnn_context_drop_arena(pnn_context *context);
+
+/* Calls `function` with both objects taken, and the request planned. */
+PNN_CHECKED pnn_status pnn_with_plan(pnn_context *context, pnn_request *request,
+                                     pnn_status (*function)(pnn_context *context, void *argument,
+                                                            pnn_error *error),
+                                     void *argument, pnn_error *error);
+
+#endif

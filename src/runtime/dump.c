@@ -1,0 +1,88 @@
+#include "runtime/dump.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { LONGEST_NAME = 100 };
+
+typedef struct dump_file {
+    const pnn_context *context;
+    size_t run;
+    const char *kind;
+    size_t index; /* It keeps apart two names that are the same once made safe. */
+    const char *name;
+} dump_file;
+
+static pnn_status write_tensor(dump_file file, const pnn_tensor *tensor, const void *data,
+                               pnn_error *error) {
+    char name[LONGEST_NAME + 1] = {0};
+    for (size_t i = 0; i < LONGEST_NAME && file.name[i]; i++) {
+        char c = file.name[i];
+        bool is_safe = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+                       c == '-' || c == '.';
+        name[i] = (char)(is_safe ? c : '_');
+    }
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s/%06zu-%s-%zu-%s.npy", file.context->dump_folder, file.run,
+                 file.kind, file.index, name) >= (int)sizeof path)
+        return pnn_fail(error, PNN_LIMIT_EXCEEDED, "the dump folder's path is too long");
+    return pnn_write_npy(path, tensor->info.type, &tensor->info.shape, data, error);
+}
+
+static pnn_status write_padded(dump_file file, const pnn_tensor *tensor, const char *data,
+                               size_t row_stride, pnn_error *error) {
+    const pnn_environment *environment = file.context->network->environment;
+    size_t bytes = pnn_tensor_bytes(tensor);
+    size_t rows = (size_t)pnn_shape_product(&tensor->info.shape, 0, 2);
+    char *dense = pnn_allocate(environment, bytes);
+    if (!dense) return pnn_out_of_memory(error);
+    for (size_t row = 0; row < rows; row++)
+        memcpy(dense + row * (bytes / rows), data + row * row_stride, bytes / rows);
+    pnn_status status = write_tensor(file, tensor, dense, error);
+    pnn_free(environment, dense, bytes);
+    return status;
+}
+
+pnn_status pnn_dump_bindings(const pnn_context *context, const pnn_request *request, size_t run,
+                             bool outputs, pnn_error *error) {
+    const pnn_graph *graph = &context->instances[0]->plan->graph;
+    for (size_t i = 0; i < (outputs ? graph->output_count : graph->input_count); i++) {
+        const pnn_port *port = outputs ? &graph->outputs[i] : &graph->inputs[i];
+        dump_file file = {context, run, outputs ? "output" : "input", i, port->name};
+        const void *data = outputs ? request->outputs[i] : request->regions[i].data;
+        size_t row_stride = outputs ? 0 : request->forms[i].row_stride;
+        PNN_TRY(row_stride ? write_padded(file, port->tensor, data, row_stride, error)
+                           : write_tensor(file, port->tensor, data, error));
+    }
+    return PNN_OK;
+}
+
+static pnn_status write_from_device(dump_file file, const pnn_tensor *tensor,
+                                    const pnn_device *device, pnn_place place, pnn_error *error) {
+    const pnn_environment *environment = file.context->network->environment;
+    size_t bytes = pnn_tensor_bytes(tensor);
+    void *copy = pnn_allocate(environment, bytes);
+    if (!copy) return pnn_out_of_memory(error);
+    pnn_status status =
+        device->memory.download(device->handle, place.memory, place.offset, copy, bytes, error);
+    if (status == PNN_OK) status = write_tensor(file, tensor, copy, error);
+    pnn_free(environment, copy, bytes);
+    return status;
+}
+
+pnn_status pnn_dump_step(const pnn_context *context, size_t index, size_t run, pnn_error *error) {
+    const pnn_instance *instance = context->instances[0];
+    const pnn_step *step = &instance->plan->steps[index];
+    if (step->kind != PNN_COMPUTE) return PNN_OK;
+    for (size_t i = step->spec.input_count; i < step->spec.input_count + step->spec.output_count;
+         i++) {
+        const pnn_tensor *tensor = step->spec.operands[i];
+        size_t slot = step->first_slot + i;
+        dump_file file = {context, run, "tensor", tensor->index, tensor->info.name};
+        PNN_TRY(step->device->backend.memory
+                    ? write_from_device(file, tensor, step->device, instance->places[slot], error)
+                    : write_tensor(file, tensor, instance->slots[slot], error));
+    }
+    return PNN_OK;
+}

@@ -1,0 +1,15 @@
+/* Writing a run's tensors to the context's dump folder, as RUN-KIND-INDEX-NAME.npy. */
+#ifndef PNN_RUNTIME_DUMP_H
+#define PNN_RUNTIME_DUMP_H
+
+#include "runtime/context.h"
+
+/* The inputs, or the outputs once they are in the report. */
+PNN_CHECKED pnn_status pnn_dump_bindings(const pnn_context *context, const pnn_request *request,
+                                         size_t run, bool outputs, pnn_error *error);
+
+/* What a step has just computed. */
+PNN_CHECKED pnn_status pnn_dump_step(const pnn_context *context, size_t index, size_t run,
+                                     pnn_error *error);
+
+#endif

@@ -1,0 +1,157 @@
+#include "runtime/run.h"
+
+#include "base/pool.h"
+#include "base/sizes.h"
+#include "runtime/dump.h"
+#include "runtime/executor.h"
+
+void pnn_run_reset_report(pnn_request *request) {
+    pnn_report *report = &request->report;
+    report->bytes_copied = report->bytes_transferred = 0;
+    report->device_ns = report->runtime_ns = report->since_fences_ns = report->since_submit_ns = 0;
+}
+
+pnn_deadline pnn_run_deadline(const pnn_active_run *run) {
+    const pnn_run_options *options = &run->options;
+    pnn_deadline all[] = {{options->deadline_ns, PNN_DEADLINE_MISSED},
+                          {run->has_context ? 0 : options->start_deadline_ns, PNN_START_MISSED},
+                          {options->timeout_ns && run->ready_ns
+                               ? pnn_add_sizes(run->ready_ns, options->timeout_ns)
+                               : 0,
+                           PNN_TIMED_OUT}};
+    pnn_deadline earliest = {UINT64_MAX, PNN_OK};
+    for (size_t i = 0; i < PNN_COUNT(all); i++)
+        if (all[i].ns && all[i].ns < earliest.ns) earliest = all[i];
+    return earliest;
+}
+
+static pnn_status check_and_bind(const pnn_active_run *run, pnn_error *error) {
+    pnn_context *context = run->context;
+    pnn_request *request = run->request;
+    if (!request->is_checked) PNN_TRY(pnn_request_check_bound(request, error));
+    PNN_TRY(pnn_context_choose_plan(context, request, error));
+    pnn_instance *instance = context->instances[0];
+    const pnn_plan *plan = instance->plan;
+    if (!request->is_checked) {
+        pnn_request_report_shapes(request, plan);
+        PNN_TRY(pnn_request_check(request, plan, error));
+    }
+    PNN_TRY(pnn_context_reserve(context, error));
+    if (context->supplied)
+        PNN_TRY(pnn_request_check_apart(request, context->supplied, plan->info.arena_bytes, error));
+    for (size_t i = 0; i < pnn_binding_count(request->graph); i++)
+        pnn_instance_bind(instance, i, &request->regions[i]);
+    return PNN_OK;
+}
+
+static pnn_status start(pnn_active_run *run, pnn_error *error) {
+    pnn_deadline deadline = pnn_run_deadline(run);
+    if (deadline.ns != UINT64_MAX && pnn_now_ns() >= deadline.ns)
+        return pnn_fail(error, deadline.status, "%s", pnn_stop_message(deadline.status));
+    PNN_TRY(pnn_context_enter(run->context, error));
+    run->has_context = true;
+    PNN_TRY(check_and_bind(run, error));
+
+    const pnn_graph *graph = run->request->graph;
+    for (; run->accessed < pnn_binding_count(graph); run->accessed++) {
+        const pnn_buffer *buffer = run->request->regions[run->accessed].buffer;
+        if (buffer)
+            PNN_TRY(pnn_at_binding(
+                pnn_buffer_begin_access(buffer, run->accessed >= graph->input_count, error), graph,
+                run->accessed, error));
+    }
+    if (!*run->context->dump_folder) return PNN_OK;
+    run->dump_number = atomic_fetch_add(&run->context->network->dumped_runs, 1);
+    return pnn_dump_bindings(run->context, run->request, run->dump_number, false, error);
+}
+
+static pnn_status walk_steps(pnn_active_run *run, pnn_error *error) {
+    const pnn_context *context = run->context;
+    pnn_instance *instance = context->instances[0];
+    const pnn_plan *plan = instance->plan;
+    pnn_report *report = &run->request->report;
+    pnn_stop stop = {&context->state, run->cancelled, pnn_run_deadline(run)};
+    bool is_timed = run->options.timed || context->profile;
+    while (run->position < plan->info.step_count) {
+        size_t index = run->position++;
+        uint64_t begin = is_timed ? pnn_now_ns() : 0;
+        pnn_status status = pnn_execute_step(instance, index, context->pool, &stop, report, error);
+        if (is_timed) instance->times[index] = (pnn_step_time){begin, pnn_now_ns() - begin};
+        if (run->options.timed && plan->steps[index].kind == PNN_COMPUTE)
+            report->device_ns += instance->times[index].duration_ns;
+        PNN_TRY(status);
+        if (context->dump_tensors) PNN_TRY(pnn_dump_step(context, index, run->dump_number, error));
+        if (run->urgency && *run->urgency > *run->priority && run->position < plan->info.step_count)
+            return PNN_PENDING;
+    }
+    /* A run that ends late has missed its deadline, even if no step could be cut short. */
+    pnn_status status = pnn_stop_check(&stop);
+    return status == PNN_OK ? PNN_OK : pnn_fail(error, status, "%s", pnn_stop_message(status));
+}
+
+static pnn_status report_outputs(const pnn_active_run *run, pnn_error *error) {
+    const pnn_context *context = run->context;
+    pnn_request *request = run->request;
+    size_t first = request->graph->input_count;
+    for (size_t i = 0; i < request->graph->output_count; i++)
+        request->outputs[i] =
+            pnn_instance_output(context->instances[0], first + i, &request->regions[first + i]);
+    return *context->dump_folder
+               ? pnn_dump_bindings(context, request, run->dump_number, true, error)
+               : PNN_OK;
+}
+
+/* The first failure is the one that is reported. */
+static pnn_status end(pnn_active_run *run, pnn_status status, pnn_error *error) {
+    if (!run->has_context) return status;
+    const pnn_graph *graph = run->request->graph;
+    for (size_t i = 0; i < run->accessed; i++) {
+        const pnn_region *region = &run->request->regions[i];
+        if (!region->buffer) continue;
+        pnn_error *first = status == PNN_OK ? error : NULL;
+        pnn_status ended = pnn_buffer_end_access(region->buffer, i >= graph->input_count,
+                                                 region->offset, region->span, first);
+        if (status == PNN_OK) status = pnn_at_binding(ended, graph, i, first);
+    }
+    if (run->options.keep_awake_ns && run->context->pool)
+        pnn_pool_keep_awake(run->context->pool,
+                            pnn_add_sizes(pnn_now_ns(), run->options.keep_awake_ns));
+    pnn_context_leave(run->context);
+    run->has_context = false;
+    return status;
+}
+
+static void report_times(const pnn_active_run *run, uint64_t resumed_ns) {
+    pnn_report *report = &run->request->report;
+    uint64_t now = pnn_now_ns();
+    report->runtime_ns += now - resumed_ns;
+    report->since_fences_ns = run->submitted_ns ? now - run->ready_ns : report->runtime_ns;
+    report->since_submit_ns = run->submitted_ns ? now - run->submitted_ns : report->runtime_ns;
+}
+
+pnn_status pnn_run_advance(pnn_active_run *run, pnn_error *error) {
+    uint64_t resumed_ns = run->options.timed ? pnn_now_ns() : 0;
+    pnn_status status = run->has_context ? PNN_OK : start(run, error);
+    if (status == PNN_OK) status = walk_steps(run, error);
+    if (status == PNN_OK) status = report_outputs(run, error);
+    if (status != PNN_PENDING) status = end(run, status, error);
+    if (run->options.timed) report_times(run, resumed_ns);
+    return status;
+}
+
+void pnn_run_abandon(pnn_active_run *run) { end(run, PNN_CANCELLED, NULL); }
+
+pnn_status pnn_run(pnn_context *context, pnn_request *request, const pnn_run_options *options,
+                   pnn_error *error) {
+    PNN_TRY(pnn_check_pair(context, request, error));
+    pnn_active_run run = {.context = context, .request = request};
+    if (options)
+        PNN_TRY(
+            pnn_read_sized(&run.options, sizeof run.options, options, "pnn_run_options", error));
+    if (run.options.timeout_ns) run.ready_ns = pnn_now_ns();
+    PNN_TRY(pnn_request_enter(request, error));
+    pnn_run_reset_report(request);
+    pnn_status status = pnn_run_advance(&run, error);
+    pnn_request_leave(request);
+    return status;
+}

@@ -1,0 +1,68 @@
+/* A profile in the Chrome trace event format: one complete event for each step. */
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "runtime/context.h"
+
+/* Names may hold any bytes, so all but plain ASCII is escaped, each byte as its own character. */
+static void write_string(FILE *file, const char *text) {
+    (void)fputc('"', file);
+    for (const unsigned char *next = (const unsigned char *)text; *next; next++) {
+        bool is_plain = *next >= ' ' && *next <= '~' && *next != '"' && *next != '\\';
+        (void)fprintf(file, is_plain ? "%c" : "\\u%04x", *next);
+    }
+    (void)fputc('"', file);
+}
+
+/* Times are in microseconds. They are written as integers, since %f would follow the locale. */
+static void write_time(FILE *file, const char *key, uint64_t ns) {
+    (void)fprintf(file, ", \"%s\": %" PRIu64 ".%03" PRIu64, key, ns / 1000, ns % 1000);
+}
+
+static void write_event(FILE *file, const pnn_step_info *step, pnn_step_time time) {
+    (void)fputs("{\"name\": ", file);
+    write_string(file, step->name);
+    (void)fputs(", \"cat\": ", file);
+    write_string(file, step->backend ? step->backend : "runtime");
+    write_time(file, "ts", time.start_ns);
+    write_time(file, "dur", time.duration_ns);
+    (void)fprintf(file,
+                  ", \"ph\": \"X\", \"pid\": %d, \"tid\": %d, \"args\": {\"shape\": \"%s\", "
+                  "\"multiply_adds\": %" PRIu64 ", \"nodes\": [",
+                  (int)getpid(), (int)getpid(), pnn_shape_text(&step->shape).text,
+                  step->multiply_adds);
+    for (size_t i = 0; i < step->node_count; i++) {
+        (void)fprintf(file, "%s{\"index\": %zu, \"origin\": ", i ? ", " : "",
+                      step->nodes[i]->origin_index);
+        write_string(file, step->nodes[i]->origin);
+        (void)fputc('}', file);
+    }
+    (void)fputs("]}}", file);
+}
+
+static pnn_status write_trace(const pnn_context *context, const char *path, pnn_error *error) {
+    const pnn_step_time *times = pnn_context_profile(context);
+    if (!path || !times)
+        return pnn_fail(error, PNN_INVALID_ARGUMENT,
+                        "a trace needs a path, and a context that profiles and has run");
+    const pnn_plan_info *plan = &context->instances[0]->plan->info;
+    FILE *file;
+    PNN_TRY(pnn_create_file(path, &file, error));
+    (void)fputs("{\"displayTimeUnit\": \"ns\", \"traceEvents\": [", file);
+    /* The steps that a stopped run never reached still have an earlier run's times, or none. */
+    for (size_t i = 0; i < plan->step_count && times[i].start_ns >= (i ? times[i - 1].start_ns : 1);
+         i++) {
+        (void)fputs(i ? ",\n" : "\n", file);
+        write_event(file, plan->steps[i], times[i]);
+    }
+    (void)fputs("\n]}\n", file);
+    return pnn_finish_file(file, path, error);
+}
+
+pnn_status pnn_context_write_trace(pnn_context *context, const char *path, pnn_error *error) {
+    PNN_TRY(pnn_context_enter(context, error));
+    pnn_status status = write_trace(context, path, error);
+    pnn_context_leave(context);
+    return status;
+}

@@ -1,0 +1,119 @@
+/* A context's arena, and getting a context ready for its first run. */
+#include "base/pages.h"
+#include "runtime/context.h"
+#include "runtime/executor.h"
+
+void pnn_context_drop_arena(pnn_context *context) {
+    pnn_buffer *supplied = atomic_exchange(&context->supplied, NULL);
+    /* Supplied memory stays locked, since another context may have locked it too. */
+    if (!supplied && context->is_locked) pnn_unlock_pages(context->arena, context->arena_bytes);
+    if (!supplied) pnn_free(context->network->environment, context->arena, context->arena_bytes);
+    context->arena = NULL;
+    context->arena_bytes = 0;
+    context->is_touched = context->is_locked = false;
+    pnn_buffer_release(supplied);
+}
+
+pnn_status pnn_context_reserve(pnn_context *context, pnn_error *error) {
+    pnn_instance *instance = context->instances[0];
+    size_t bytes = instance->plan->info.arena_bytes;
+    if (!context->arena || context->arena_bytes < bytes) {
+        if (context->supplied)
+            return pnn_fail(
+                error, PNN_INVALID_ARGUMENT,
+                "the working memory that was supplied has %zu bytes, and the plan needs %zu",
+                context->arena_bytes, bytes);
+        char *arena = pnn_allocate(context->network->environment, bytes);
+        if (!arena)
+            return pnn_fail(error, PNN_OUT_OF_MEMORY, "cannot allocate %zu bytes of working memory",
+                            bytes);
+        pnn_context_drop_arena(context);
+        context->arena = arena;
+        context->arena_bytes = bytes;
+    }
+    return pnn_instance_allocate(instance, context->arena, error);
+}
+
+/* Takes the context without its shared memory, which it is about to give up. */
+static pnn_status replace_arena(pnn_context *context, pnn_buffer *memory, pnn_error *error) {
+    if (!context) return pnn_fail(error, PNN_INVALID_ARGUMENT, "`context` is NULL");
+    if (!atomic_compare_exchange_strong(&context->state, &(int){PNN_IDLE}, PNN_IN_CALL))
+        return pnn_fail(error, PNN_BUSY, "the context is in use");
+    if (memory) pnn_retain(&memory->references);
+    for (size_t i = 0; i < PNN_PINNED_PLANS && context->instances[i]; i++)
+        pnn_instance_free(context->instances[i]);
+    pnn_context_drop_arena(context);
+    if (memory) {
+        context->arena = memory->info.data;
+        context->arena_bytes = memory->info.length;
+        context->supplied = memory;
+    }
+    atomic_store(&context->state, PNN_IDLE);
+    return PNN_OK;
+}
+
+pnn_status pnn_context_free(pnn_context *context, pnn_error *error) {
+    return replace_arena(context, NULL, error);
+}
+
+pnn_status pnn_context_supply(pnn_context *context, pnn_buffer *memory, pnn_error *error) {
+    if (!memory) return pnn_fail(error, PNN_INVALID_ARGUMENT, "`memory` is NULL");
+    if (memory->info.read_only)
+        return pnn_fail(error, PNN_INVALID_ARGUMENT, "working memory cannot be read-only");
+    if ((uintptr_t)memory->info.data % PNN_ALIGNMENT)
+        return pnn_fail(error, PNN_INVALID_ARGUMENT, "working memory must be aligned to %d bytes",
+                        PNN_ALIGNMENT);
+    return replace_arena(context, memory, error);
+}
+
+static pnn_status allocate(pnn_context *context, void *unused, pnn_error *error) {
+    (void)unused;
+    PNN_TRY(pnn_context_reserve(context, error));
+    if (context->lock_memory && !context->is_locked) {
+        PNN_TRY(pnn_network_lock(context->network, error));
+        PNN_TRY(pnn_lock_pages(context->arena, context->arena_bytes, error));
+        context->is_locked = true;
+    }
+    if (!context->is_touched) {
+        pnn_touch_memory(context->arena, context->arena_bytes);
+        pnn_touch_code_and_stack();
+        (void)pnn_now_ns(); /* The clock has pages of its own. */
+        context->is_touched = true;
+    }
+    return PNN_OK;
+}
+
+pnn_status pnn_context_allocate(pnn_context *context, pnn_request *request, pnn_error *error) {
+    return pnn_with_plan(context, request, allocate, NULL, error);
+}
+
+static pnn_status run_on_zeros(pnn_context *context, pnn_arena *temporary, pnn_error *error) {
+    pnn_instance *instance = context->instances[0];
+    const pnn_plan *plan = instance->plan;
+    const pnn_graph *graph = &plan->graph;
+    for (size_t i = 0; i < pnn_binding_count(graph); i++) {
+        const pnn_tensor *tensor = pnn_binding_port(graph, i)->tensor;
+        size_t bytes = i < graph->input_count
+                           ? pnn_input_span(tensor->info.type, &plan->key.forms[i])
+                           : pnn_tensor_bytes(tensor);
+        pnn_region region = {.data = pnn_arena_allocate(temporary, bytes, 1)};
+        if (!region.data) return pnn_out_of_memory(error);
+        pnn_instance_bind(instance, i, &region);
+    }
+    pnn_stop stop = {.context_state = &context->state, .deadline = {UINT64_MAX, PNN_OK}};
+    for (size_t i = 0; i < plan->info.step_count; i++)
+        PNN_TRY(pnn_execute_step(instance, i, context->pool, &stop, &(pnn_report){0}, error));
+    return PNN_OK;
+}
+
+static pnn_status warm_up(pnn_context *context, void *unused, pnn_error *error) {
+    PNN_TRY(allocate(context, unused, error));
+    pnn_arena temporary = {.environment = context->network->environment};
+    pnn_status status = run_on_zeros(context, &temporary, error);
+    pnn_arena_free(&temporary);
+    return status;
+}
+
+pnn_status pnn_context_warm_up(pnn_context *context, pnn_request *request, pnn_error *error) {
+    return pnn_with_plan(context, request, warm_up, NULL, error);
+}
