@@ -2,3 +2,8 @@ find_library(STB_LIBRARY stb REQUIRED)
 
 add_executable(classify classify.c)
 target_link_libraries(classify PRIVATE pinnace ${STB_LIBRARY})
+
+add_executable(streams streams/consumer.c streams/main.c streams/producer.c streams/protocol.c)
+target_link_libraries(streams PRIVATE pinnace)
+
+add_subdirectory(backend)
