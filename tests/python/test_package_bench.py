@@ -1,12 +1,13 @@
-"""The benchmark's fairness: outputs are checked, and only one runtime is awake."""
+"""The benchmarks are fair: outputs are checked, one runtime is awake, and a miss is reported."""
 
 import contextlib
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from bench import compare
+from bench import compare, execution
 from bench.models import Case, WrongOutputError, check_outputs, make_case
 from bench.worker import Worker
 from scripts.corpus import ROOT
@@ -68,3 +69,52 @@ def test_table_has_a_row_for_each_thread_count(capsys):
     rows = [line.split() for line in lines if line.startswith("mlperf_vww_96_int8 ")]
     assert [row[1] for row in rows] == ["1", "2"]
     assert not any("-" in row for row in rows)
+
+
+def shares(*counts):
+    return {f"stream_{index}": [count] for index, count in enumerate(counts)}
+
+
+ROUND_TRIP = {"eventfd": [10], "fence": [19], "descriptor": [30]}
+OVERLOAD = {"peak": [100], "offered": [200], "served": [91], **shares(24, 25, 25, 25)}
+CANCEL = {"latency": [1e5, 2e5, 9e5], "stopped": [1, 1, 1], "whole": [5e6]}
+START = {
+    f"{way}_{stage}": [time]
+    for way, time in [("cold", 9), ("cached", 5), ("token", 4)]
+    for stage in ("prepared", "ran")
+}
+
+
+@pytest.mark.parametrize(
+    ("figure", "good", "change"),
+    [
+        ("rebound", {"kernel": [20], "trivial": [310], "cpu": [400]}, {"trivial": [330]}),
+        ("round-trip", ROUND_TRIP, {"fence": [21]}),
+        ("streams", {"streams": [96], "processes": [100]}, {"streams": [94]}),
+        ("overload", OVERLOAD, {"served": [89]}),
+        ("overload", OVERLOAD, shares(25, 25, 23, 25)),
+        ("cancel", CANCEL, {"latency": [1e5, 2e5, 11e5]}),
+        ("idle", {"used": [0, 0], "wake_ups": [0, 0], "watched": [1e9, 1e9]}, {"used": [0, 900]}),
+        ("memory", {"contexts": [5, 7], "interpreters": [4, 8]}, {"contexts": [3, 9]}),
+        ("start", START, {"cached_ran": [10]}),
+    ],
+)
+def test_verdict_turns_at_the_target(figure, good, change):
+    judge = execution.FIGURES[figure].judge
+    assert {row.verdict for row in judge(good)} - {""} == {"met"}
+    assert [row.verdict for row in judge(good | change)].count("MISSED") == 1
+
+
+@pytest.mark.usefixtures("corpus")
+def test_every_execution_figure_is_measured(command, capsys):
+    assert execution.main([str(command.parent), "--rounds", "2", "--round-ms", "30"]) == 0
+    assert len(re.findall(r"  (met|MISSED)  ", capsys.readouterr().out)) == 11
+
+
+def test_execution_figure_that_fails_is_reported_and_the_rest_go_on(command, capfd):
+    picture = DIGITS.with_name("digit.png")
+    arguments = ["--model", str(picture), "--figures", "start", "rebound", "--rounds", "1"]
+    assert execution.main([str(command.parent), *arguments]) == 1
+    output = capfd.readouterr()
+    assert re.search(r"\nstart +FAILED .*\nrebound run", output.out)
+    assert "bad model" in output.err
