@@ -5,12 +5,34 @@
 #include "base/file.h"
 #include "runtime/context.h"
 
-/* Names may hold any bytes, so all but plain ASCII is escaped, each byte as its own character. */
+/* The length of the UTF-8 character at `text`, or 0 if it is not well formed. mbrtowc would follow
+ * the caller's locale. */
+static int character_length(const unsigned char *text) {
+    static const uint32_t lowest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    if (*text < 0x80) return 1;
+    if (*text < 0xc0 || *text >= 0xf8) return 0;
+    int length = *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
+    uint32_t code = *text & 0x7fU >> length;
+    for (int i = 1; i < length; i++) {
+        if (text[i] >> 6 != 2) return 0;
+        code = code << 6 | (text[i] & 0x3f);
+    }
+    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code >= lowest[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+/* Names may hold any bytes. One that is not part of a character is shown as \xNN. */
 static void write_string(FILE *file, const char *text) {
     (void)fputc('"', file);
-    for (const unsigned char *next = (const unsigned char *)text; *next; next++) {
-        bool is_plain = *next >= ' ' && *next <= '~' && *next != '"' && *next != '\\';
-        (void)fprintf(file, is_plain ? "%c" : "\\u%04x", *next);
+    for (const unsigned char *next = (const unsigned char *)text; *next;) {
+        int length = character_length(next);
+        if (length == 0)
+            (void)fprintf(file, "\\\\x%02x", *next);
+        else if (*next < ' ' || *next == 0x7f || *next == '"' || *next == '\\')
+            (void)fprintf(file, "\\u%04x", *next);
+        else
+            (void)fwrite(next, 1, (size_t)length, file);
+        next += length ? length : 1;
     }
     (void)fputc('"', file);
 }
