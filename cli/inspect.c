@@ -43,6 +43,27 @@ static void describe_source(const pnn_entry_info *entry, cJSON *object) {
     }
 }
 
+/* A step of the runtime's own, such as an upload, is there for the next that computes. */
+static const pnn_step_info *find_cause(const pnn_plan_info *plan, const pnn_step_info *step) {
+    bool reached = false;
+    for (size_t index = 0; index < plan->step_count; index++) {
+        reached |= plan->steps[index] == step;
+        if (reached && plan->steps[index]->node_count) return plan->steps[index];
+    }
+    return step;
+}
+
+static void describe_real_time(const pnn_plan_info *plan, cJSON *object) {
+    const pnn_step_info *obstacle = plan->not_real_time;
+    cJSON_AddBoolToObject(object, "real_time", !obstacle);
+    if (!obstacle) return;
+    cJSON *step = cJSON_AddObjectToObject(object, "not_real_time");
+    json_add_text(step, "name", obstacle->name);
+    json_add_text(step, "backend", obstacle->backend);
+    const pnn_step_info *cause = find_cause(plan, obstacle);
+    json_add_nodes(step, cause->nodes, cause->node_count);
+}
+
 static bool describe_plan(session *work, size_t entry_index, cJSON *object) {
     if (!session_select(work, entry_index)) return false;
     const pnn_entry_info *entry = work->entry;
@@ -57,6 +78,7 @@ static bool describe_plan(session *work, size_t entry_index, cJSON *object) {
     json_add_count(object, "steps", work->plan->step_count);
     json_add_count(object, "arena_bytes", work->plan->arena_bytes);
     json_add_count(object, "bytes_copied", work->plan->bytes_copied);
+    describe_real_time(work->plan, object);
     return true;
 }
 
@@ -95,6 +117,18 @@ static void print_tensor(const char *field, const cJSON *item) {
     free(detail);
 }
 
+static void print_real_time(const cJSON *step) {
+    if (!step) {
+        say_field("real-time", "yes");
+        return;
+    }
+    say_field("real-time", "no, because of the step \"%s\"", json_text(step, "name"));
+    for (cJSON *node = json_first(step, "nodes"); node; node = node->next) {
+        say_field("", "for node %.0f (%s) on %s", json_number(node, "origin_index"),
+                  json_text(node, "origin"), json_text(node, "backend"));
+    }
+}
+
 static void print_entry(const cJSON *entry) {
     say("%s", "");
     if (*json_text(entry, "name")) say_field("entry", "%s", json_text(entry, "name"));
@@ -120,6 +154,7 @@ static void print_entry(const cJSON *entry) {
     say_field("steps", "%.0f, copying %s of inputs and outputs", json_number(entry, "steps"),
               bytes_text(json_number(entry, "bytes_copied")).text);
     say_field("arena", "%s", bytes_text(json_number(entry, "arena_bytes")).text);
+    print_real_time(json_item(entry, "not_real_time"));
 }
 
 static void print(const cJSON *report) {
@@ -136,7 +171,7 @@ static void print(const cJSON *report) {
 const subcommand inspect_subcommand = {
     .name = "inspect",
     .arguments = "MODEL",
-    .summary = "Show a model's inputs, outputs, operators, placement and arena size",
+    .summary = "Show a model's inputs, outputs, operators, placement and plan",
     .gather = gather,
     .print = print,
     .reports_on_failure = true,

@@ -1,7 +1,6 @@
 #include "npy.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +9,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "'<' is taken as the machine's order");
 
 static const char magic[] = "\x93NUMPY";
-enum { MAGIC_LENGTH = sizeof magic - 1, HEADER_ALIGNMENT = 64 };
+enum { MAGIC_LENGTH = sizeof magic - 1 };
 
 static const char *const type_codes[] = {
     [PNN_FLOAT32] = "f4",   [PNN_FLOAT16] = "f2", [PNN_FLOAT64] = "f8", [PNN_INT8] = "i1",
@@ -158,28 +157,4 @@ bool npy_read(const file_contents *file, tensor *input) {
     }
     if (header.big_endian) swap_bytes(input);
     return true;
-}
-
-static void write_header(FILE *stream, const tensor *output) {
-    pnn_type type = output->info->type;
-    short_text dims = shape_text(&output->shape);
-    char *dictionary =
-        format("{'descr': '%c%s', 'fortran_order': False, 'shape': (%.*s%s), }",
-               pnn_type_size(type) == 1 ? '|' : '<', type_codes[type], (int)strlen(dims.text) - 2,
-               dims.text + 1, output->shape.rank == 1 ? "," : "");
-    int start = MAGIC_LENGTH + 4;
-    int end = ((start + (int)strlen(dictionary)) / HEADER_ALIGNMENT + 1) * HEADER_ALIGNMENT;
-    int length = end - start;
-    fprintf(stream, "%s%c%c%c%c%-*s\n", magic, 1, 0, length % 256, length / 256, length - 1,
-            dictionary);
-    free(dictionary);
-}
-
-bool npy_write(const char *path, const tensor *output) {
-    FILE *stream = fopen(path, "wb");
-    if (!stream) return fail("cannot write %s: %s", path, strerror(errno));
-    write_header(stream, output);
-    int problem = fwrite(output->data, 1, output->length, stream) == output->length ? 0 : errno;
-    if (fclose(stream) && !problem) problem = errno;
-    return !problem || fail("cannot write %s: %s", path, strerror(problem));
 }

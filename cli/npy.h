@@ -1,4 +1,4 @@
-/* NumPy's array files. */
+/* Reads NumPy's array files. */
 #ifndef PINNACE_CLI_NPY_H
 #define PINNACE_CLI_NPY_H
 
@@ -11,7 +11,5 @@ bool is_npy(const file_contents *file);
 /* Allocates and fills `input`, whose type and declared shape the array must have. Reads versions 1
  * to 3, in either byte order, and in C or Fortran order. */
 bool npy_read(const file_contents *file, tensor *input);
-
-bool npy_write(const char *path, const tensor *output);
 
 #endif

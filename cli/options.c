@@ -57,6 +57,13 @@ static bool parse_count(const flag *self, const char *text, void *field) {
     return true;
 }
 
+static bool parse_period(const flag *self, const char *text, void *field) {
+    char *end = NULL;
+    double ms = *(double *)field = strtod(text, &end);
+    return (!*end && ms >= 0.001 && ms <= 60000) ||
+           fail("--%s takes milliseconds from 0.001 to 60000, not \"%s\"", self->name, text);
+}
+
 static bool parse_channels(const flag *self, const char *text, void *field) {
     channel_values *channels = field;
     channels->count = 0;
@@ -96,16 +103,32 @@ static const flag flags[] = {
     {"top", "N", RUN, INTO(parse_count, top), .help = "Classes to show (default 5)", 1, 1000000},
     {"output-dir", "DIR", RUN, INTO(parse_text, output_folder),
      .help = "Write each output there as a .npy file"},
+    {"dump-dir", "DIR", RUN, INTO(parse_text, dump_folder),
+     .help = "Write the run's inputs and outputs there as .npy files"},
+    {"dump-tensors", NULL, RUN, INTO(parse_switch, dump_tensors),
+     .help = "With --dump-dir, also the tensors between the nodes"},
     {"runs", "N", BENCH, INTO(parse_count, runs),
      .help = "Runs to time (default: a second's worth, at least 10)", 1, 10000000},
+    {"streams", "N", BENCH, INTO(parse_count, streams),
+     .help = "Also measure the throughput of N streams through one queue", 1, 1024},
+    {"period", "MS", BENCH, INTO(parse_period, period_ms),
+     .help = "Also time runs that start every MS milliseconds"},
     {"profile", NULL, BENCH, INTO(parse_switch, profile),
      .help = "Show each step's time and share of the measured peak"},
+    {"trace", "FILE", RUN | BENCH, INTO(parse_text, trace),
+     .help = "Write one run's steps there as a trace that Perfetto opens"},
+    {"warm-up", NULL, RUN | BENCH, INTO(parse_switch, warm_up),
+     .help = "Run once on zeros before the first run"},
     {"entry", "NAME", ALL, INTO(parse_text, entry),
      .help = "Choose one of the model's entry points (signatures)"},
     {"threads", "N", ALL, INTO(parse_count, threads),
      .help = "Threads that share a run; 0 is automatic (default 1)", 0, 1024},
     {"backend", "A,B", ALL, INTO(parse_text, backends),
-     .help = "Backends to try, in order (default cpu,reference)"},
+     .help = "Backends or plug-ins to try, in order (default cpu,reference)"},
+    {"cache-dir", "DIR", ALL, INTO(parse_text, cache_folder),
+     .help = "Keep packed weights there, for a quicker start next time"},
+    {"verbose", NULL, ALL, INTO(parse_switch, verbose),
+     .help = "Show the library's log on standard error"},
     {"json", NULL, ALL, INTO(parse_switch, json), .help = "Print JSON instead of text"},
     {"help", NULL, ALL, INTO(parse_switch, help), .help = "Show this help"},
     {"version", NULL, ALL, INTO(parse_switch, version), .help = "Show the version"},
@@ -199,6 +222,10 @@ bool options_parse(int argc, char **argv, options *self) {
         if (given[index] && !takes(self->subcommand, &flags[index])) {
             return fail("%s has no --%s; try pinnace %s --help", name, flags[index].name, name);
         }
+    }
+    if (self->dump_tensors && !self->dump_folder) return fail("--dump-tensors needs --dump-dir");
+    if (self->streams && self->period_ms > 0) {
+        return fail("--streams runs flat out, so it cannot be given with --period");
     }
     return self->model || fail("%s needs a model; try pinnace %s --help", name, name);
 }

@@ -26,11 +26,13 @@ typedef struct options {
     const char *entry;
     const char *backends;
     const char *labels;
-    const char *output_folder;
+    const char *output_folder, *cache_folder, *dump_folder;
+    const char *trace;
     text_list inputs;
     channel_values mean, deviation;
-    size_t threads, top, runs;
-    bool profile, json, help, version;
+    size_t threads, top, runs, streams;
+    double period_ms; /* 0 if not given. */
+    bool dump_tensors, warm_up, profile, verbose, json, help, version;
 } options;
 
 /* On success, one of `help`, `version` and `model` is set. Free the options either way. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "npy.h"
+#include "files.h"
 
 enum { LONGEST_STEM = 100 };
 
@@ -114,7 +114,7 @@ static char *choose_path(const char *folder, const char *name, char *const *earl
     return path;
 }
 
-static bool write_files(const session *work, cJSON *descriptions) {
+static bool write_files(session *work, cJSON *descriptions) {
     const char *folder = work->options->output_folder;
     char **paths = new_array(work->entry->output_count, sizeof *paths);
     size_t count = 0;
@@ -123,14 +123,14 @@ static bool write_files(const session *work, cJSON *descriptions) {
         const tensor *output = &work->outputs[count];
         paths[count] = choose_path(folder, output->info->name, paths, count);
         json_add_text(item, "file", paths[count]);
-        written = npy_write(paths[count], output);
+        written = session_save(work, output, paths[count]);
     }
     while (count) free(paths[--count]);
     free(paths);
     return written;
 }
 
-bool outputs_report(const session *work, const labels *names, cJSON *report) {
+bool outputs_report(session *work, const labels *names, cJSON *report) {
     cJSON *descriptions = cJSON_AddArrayToObject(report, "outputs");
     for (size_t index = 0; index < work->entry->output_count; index++) {
         const tensor *output = &work->outputs[index];

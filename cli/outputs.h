@@ -9,7 +9,7 @@
 bool outputs_check_labels(const session *work, const labels *names);
 
 /* Adds "outputs" to the report, and writes the files that --output-dir asks for. */
-bool outputs_report(const session *work, const labels *names, cJSON *report);
+bool outputs_report(session *work, const labels *names, cJSON *report);
 void outputs_print(const cJSON *report);
 
 #endif

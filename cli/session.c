@@ -13,7 +13,7 @@ static void make_room(pnn_error *error, size_t capacity) {
     *error = (pnn_error){.text = new_array(capacity, 1), .capacity = capacity};
 }
 
-static bool check(const session *self, pnn_status status) {
+bool session_check(const session *self, pnn_status status) {
     return status == PNN_OK || fail("%s", self->error.text);
 }
 
@@ -27,17 +27,32 @@ static bool find_entry(session *self, const char *name) {
     return fail("the model has no entry point \"%s\"; pinnace inspect lists them", name);
 }
 
+static void print_log(void *user, pnn_log_level level, const char *message) {
+    (void)user;
+    complain("%s: %s", level == PNN_LOG_WARNING ? "warning" : "info", message);
+}
+
+static bool create_environment(session *self) {
+    pnn_environment_options wanted = {.size = sizeof wanted,
+                                      .log = self->options->verbose ? print_log : NULL};
+    return session_check(self, pnn_environment_create(&wanted, &self->environment, &self->error));
+}
+
 bool session_load(session *self, const options *chosen) {
     *self = (session){.options = chosen, .threads = 1};
     make_room(&self->error, MESSAGE_ROOM);
     double start = now_ms();
-    pnn_status status = pnn_model_load(chosen->model, NULL, &self->model, &self->error);
+    if (!create_environment(self)) return false;
+    pnn_model_options wanted = {.size = sizeof wanted, .environment = self->environment};
+    pnn_status status = pnn_model_load(chosen->model, &wanted, &self->model, &self->error);
     self->load_ms = now_ms() - start;
-    return check(self, status) && (!chosen->entry || find_entry(self, chosen->entry));
+    return session_check(self, status) && (!chosen->entry || find_entry(self, chosen->entry));
 }
 
 static bool prepare_network(session *self) {
-    pnn_network_options wanted = {.size = sizeof wanted, .backends = self->options->backends};
+    pnn_network_options wanted = {.size = sizeof wanted,
+                                  .backends = self->options->backends,
+                                  .cache_folder = self->options->cache_folder};
     double start = now_ms();
     pnn_status status = pnn_network_prepare(self->model, &wanted, &self->network, &self->error);
     self->prepare_ms = now_ms() - start;
@@ -45,15 +60,26 @@ static bool prepare_network(session *self) {
         make_room(&self->error, self->error.length + 1);
         status = pnn_network_prepare(self->model, &wanted, &self->network, &self->error);
     }
-    return check(self, status);
+    return session_check(self, status);
 }
 
 static bool start_pool(session *self) {
     if (self->options->threads == 1) return true;
-    pnn_pool_options wanted = {.size = sizeof wanted, .threads = self->options->threads};
-    if (!check(self, pnn_pool_create(&wanted, &self->pool, &self->error))) return false;
+    pnn_pool_options wanted = {
+        .size = sizeof wanted, .environment = self->environment, .threads = self->options->threads};
+    if (!session_check(self, pnn_pool_create(&wanted, &self->pool, &self->error))) return false;
     self->threads = pnn_pool_threads(self->pool);
     return true;
+}
+
+static void describe_cache(const pnn_cache_report *cache, cJSON *object) {
+    static const char *const results[] = {[PNN_CACHE_UNUSED] = "unused",
+                                          [PNN_CACHE_HIT] = "hit",
+                                          [PNN_CACHE_ABSENT] = "absent",
+                                          [PNN_CACHE_INVALID] = "invalid"};
+    json_add_text(object, "result", results[cache->result]);
+    json_add_text(object, "file", cache->path);
+    cJSON_AddBoolToObject(object, "saved", cache->saved);
 }
 
 bool session_prepare(session *self, cJSON *report) {
@@ -66,7 +92,26 @@ bool session_prepare(session *self, cJSON *report) {
         json_add_text(item, "device", backend->device);
     }
     json_add_count(report, "threads", self->threads);
+    if (self->options->cache_folder) {
+        describe_cache(pnn_network_cache(self->network), cJSON_AddObjectToObject(report, "cache"));
+    }
     return session_select(self, self->entry_index);
+}
+
+void session_print_cache(const cJSON *report) {
+    const cJSON *cache = json_item(report, "cache");
+    if (!cache) return;
+    const char *result = json_text(cache, "result"), *file = json_text(cache, "file");
+    if (!file) {
+        say_field("cache", "not used: one of the backends cannot be cached");
+    } else if (strcmp(result, "hit") == 0) {
+        say_field("cache", "hit: %s", file);
+    } else {
+        bool saved = cJSON_IsTrue(json_item(cache, "saved"));
+        say_field("cache", "miss%s: %s %s%s",
+                  strcmp(result, "invalid") == 0 ? ", on a stale or damaged file" : "",
+                  saved ? "saved" : "could not save", file, saved ? "" : " (--verbose says why)");
+    }
 }
 
 void session_print(const cJSON *report) {
@@ -77,6 +122,7 @@ void session_print(const cJSON *report) {
                   has_device ? device : "");
     }
     say_field("threads", "%.0f", json_number(report, "threads"));
+    session_print_cache(report);
 }
 
 static tensor *new_tensors(const pnn_tensor_info *const *infos, size_t count) {
@@ -93,29 +139,37 @@ static void free_tensors(tensor *tensors, size_t count) {
 static void deselect(session *self) {
     if (!self->entry) return;
     pnn_request_release(self->request);
-    free_tensors(self->inputs, self->entry->input_count);
+    if (!self->parent) free_tensors(self->inputs, self->entry->input_count);
     free_tensors(self->outputs, self->entry->output_count);
 }
 
 bool session_select(session *self, size_t entry_index) {
     deselect(self);
     self->entry = pnn_network_entry(self->network, entry_index);
-    self->inputs = new_tensors(self->entry->inputs, self->entry->input_count);
+    self->inputs = self->parent ? self->parent->inputs
+                                : new_tensors(self->entry->inputs, self->entry->input_count);
     self->outputs = new_tensors(self->entry->outputs, self->entry->output_count);
     pnn_request_options wanted = {.size = sizeof wanted, .entry = self->entry->name};
-    return check(self, pnn_request_create(self->network, &wanted, &self->request, &self->error)) &&
+    return session_check(
+               self, pnn_request_create(self->network, &wanted, &self->request, &self->error)) &&
            session_new_context(self, false);
 }
 
 bool session_new_context(session *self, bool profile) {
     pnn_context_release(self->context);
     self->plan = NULL;
-    pnn_context_options wanted = {.size = sizeof wanted, .pool = self->pool, .profile = profile};
-    return check(self, pnn_context_create(self->network, &wanted, &self->context, &self->error));
+    pnn_context_options wanted = {.size = sizeof wanted,
+                                  .pool = self->pool,
+                                  .profile = profile,
+                                  .dump_folder = self->options->dump_folder,
+                                  .dump_tensors = self->options->dump_tensors};
+    return session_check(self,
+                         pnn_context_create(self->network, &wanted, &self->context, &self->error));
 }
 
 bool session_plan(session *self) {
-    return check(self, pnn_context_plan(self->context, self->request, &self->plan, &self->error));
+    return session_check(self,
+                         pnn_context_plan(self->context, self->request, &self->plan, &self->error));
 }
 
 static pnn_binding binding_of(const tensor *tensors, size_t index) {
@@ -130,7 +184,7 @@ bool session_bind(session *self) {
     for (size_t index = 0; index < self->entry->input_count; index++) {
         pnn_binding binding = binding_of(self->inputs, index);
         pnn_status status = pnn_request_bind_inputs(self->request, &binding, 1, &self->error);
-        if (!check(self, status)) return false;
+        if (!session_check(self, status)) return false;
     }
     if (!session_plan(self)) return false;
     const pnn_shape *shapes = pnn_request_report(self->request)->output_shapes;
@@ -138,20 +192,53 @@ bool session_bind(session *self) {
         if (!tensor_allocate(&self->outputs[index], &shapes[index])) return false;
         pnn_binding binding = binding_of(self->outputs, index);
         pnn_status status = pnn_request_bind_outputs(self->request, &binding, 1, &self->error);
-        if (!check(self, status)) return false;
+        if (!session_check(self, status)) return false;
     }
     return true;
 }
 
+bool session_warm_up(session *self) {
+    return !self->options->warm_up ||
+           session_check(self, pnn_context_warm_up(self->context, self->request, &self->error));
+}
+
 bool session_run(session *self) {
-    return check(self, pnn_run(self->context, self->request, &self->error));
+    return session_check(self, pnn_run(self->context, self->request, NULL, &self->error));
+}
+
+void session_report_copies(const session *self, cJSON *report) {
+    const pnn_report *last = pnn_request_report(self->request);
+    json_add_count(report, "bytes_copied", last->bytes_copied);
+    json_add_count(report, "bytes_transferred", last->bytes_transferred);
+}
+
+bool session_write_trace(session *self, cJSON *report) {
+    const char *path = self->options->trace;
+    json_add_text(report, "trace", path);
+    return session_check(self, pnn_context_write_trace(self->context, path, &self->error));
+}
+
+bool session_save(session *self, const tensor *value, const char *path) {
+    return session_check(
+        self, pnn_write_npy(path, value->info->type, &value->shape, value->data, &self->error));
+}
+
+bool session_add_stream(const session *self, session *other) {
+    *other = (session){
+        .options = self->options, .parent = self, .network = self->network, .pool = self->pool};
+    make_room(&other->error, MESSAGE_ROOM);
+    return session_select(other, self->entry_index) && session_bind(other) &&
+           session_check(other,
+                         pnn_context_allocate(other->context, other->request, &other->error));
 }
 
 void session_close(session *self) {
     deselect(self);
     pnn_context_release(self->context);
+    free(self->error.text);
+    if (self->parent) return;
     pnn_pool_release(self->pool);
     pnn_network_release(self->network);
     pnn_model_release(self->model);
-    free(self->error.text);
+    pnn_environment_release(self->environment);
 }

@@ -8,8 +8,10 @@
 
 typedef struct session {
     const options *options;
-    pnn_error error; /* The library's last message, whole. */
+    const struct session *parent; /* For a further stream, the owner of all that it shares. */
+    pnn_error error;              /* The library's last message, whole. */
 
+    pnn_environment *environment;
     pnn_model *model;
     size_t entry_index; /* The one that --entry chose, else 0. */
     double load_ms;
@@ -30,12 +32,13 @@ typedef struct session {
 bool session_load(session *self, const options *chosen);
 void session_close(session *self);
 
-/* Prepares the network and its pool, and selects the chosen entry point. Adds "backends" and
- * "threads" to the report. */
+/* Prepares the network and its pool, and selects the chosen entry point. Adds "backends",
+ * "threads" and "cache" to the report. */
 bool session_prepare(session *self, cJSON *report);
 
-/* Prints what session_prepare added. */
+/* Print what session_prepare added: all of it, or only the cache. */
 void session_print(const cJSON *report);
+void session_print_cache(const cJSON *report);
 
 /* Starts afresh on an entry point, with tensors that have no memory yet. */
 bool session_select(session *self, size_t entry_index);
@@ -49,6 +52,25 @@ bool session_plan(session *self);
 /* Binds the inputs, which must be allocated, plans, then allocates and binds the outputs. */
 bool session_bind(session *self);
 
+/* Does nothing without --warm-up. */
+bool session_warm_up(session *self);
+
 bool session_run(session *self);
+
+/* Adds the last run's "bytes_copied" and "bytes_transferred" to the report. */
+void session_report_copies(const session *self, cJSON *report);
+
+/* Writes the last run of a profiling context where --trace says, and adds "trace" to the report. */
+bool session_write_trace(session *self, cJSON *report);
+
+/* Writes a tensor as a .npy file. */
+bool session_save(session *self, const tensor *value, const char *path);
+
+/* Makes `other` a further stream on the same network, pool and inputs, with a bound request, an
+ * allocated context and outputs of its own. Close it first, whether or not this succeeds. */
+bool session_add_stream(const session *self, session *other);
+
+/* Says what went wrong, if `status` is from a call that was given the session's `error`. */
+bool session_check(const session *self, pnn_status status);
 
 #endif

@@ -14,8 +14,8 @@ PRINTF_LIKE void say(const char *pattern, ...);
 /* The same, as one row of a two-column listing. An empty `field` continues the row above. */
 __attribute__((format(printf, 2, 3))) void say_field(const char *field, const char *pattern, ...);
 
-/* Prints one line on standard error. Every function of the command that returns false has called
- * this exactly once, so its callers print nothing more. */
+/* Prints one line on standard error, from any thread. Every function of the command that returns
+ * false has called this exactly once, so its callers print nothing more. */
 PRINTF_LIKE void complain(const char *pattern, ...);
 #define fail(...) (complain(__VA_ARGS__), false)
 

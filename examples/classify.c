@@ -34,7 +34,7 @@ int main(int argc, char **argv) {
                   pnn_request_create(network, NULL, &request, &error) ||
                   pnn_request_bind_inputs(request, &input, 1, &error) ||
                   pnn_request_bind_outputs(request, &output, 1, &error) ||
-                  pnn_run(context, request, &error);
+                  pnn_run(context, request, NULL, &error);
 
     if (failed) {
         fprintf(stderr, "classify: %s\n", message);
