@@ -19,11 +19,21 @@ bool outcome_needs_retry(outcome *result, pnn_status status) {
     return larger != NULL;
 }
 
-/* Takes the reference to `message`, which is NULL if making it failed. */
-static void raise_message(const module_state *module, pnn_status status, PyObject *message) {
-    if (!message) return;
-    PyObject *error = PyObject_CallMethod(module->records, "Error", "Oi", message, (int)status);
-    Py_DECREF(message);
+PyObject *message_text(const char *message) {
+    return PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "backslashreplace");
+}
+
+/* Takes the reference to `text`, which is NULL if making it failed. */
+static PyObject *error_from_text(const module_state *module, pnn_status status, PyObject *text) {
+    return text ? PyObject_CallMethod(module->records, "Error", "Ni", text, (int)status) : NULL;
+}
+
+PyObject *error_record(const module_state *module, pnn_status status, const char *message) {
+    return error_from_text(module, status, message_text(message));
+}
+
+/* Likewise takes `error`. */
+static void raise_record(PyObject *error) {
     if (!error) return;
     PyErr_SetObject((PyObject *)Py_TYPE(error), error);
     Py_DECREF(error);
@@ -31,10 +41,7 @@ static void raise_message(const module_state *module, pnn_status status, PyObjec
 
 bool succeeded(const module_state *module, outcome *result) {
     char *text = result->error.text;
-    if (result->status != PNN_OK) {
-        raise_message(module, result->status,
-                      PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "backslashreplace"));
-    }
+    if (result->status != PNN_OK) raise_record(error_record(module, result->status, text));
     if (text != result->room) free(text);
     return result->status == PNN_OK;
 }
@@ -42,7 +49,7 @@ bool succeeded(const module_state *module, outcome *result) {
 bool raise_error(const module_state *module, pnn_status status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    raise_message(module, status, PyUnicode_FromFormatV(format, arguments));
+    raise_record(error_from_text(module, status, PyUnicode_FromFormatV(format, arguments)));
     va_end(arguments);
     return false;
 }

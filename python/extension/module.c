@@ -1,56 +1,77 @@
-#include "native.h"
+#include "queue.h"
+
+void *allocate_object(PyObject *type, PyObject *base) {
+    if (PyType_Check(type) && PyType_IsSubtype((PyTypeObject *)type, (PyTypeObject *)base)) {
+        return PyType_GenericAlloc((PyTypeObject *)type, 0);
+    }
+    return PyErr_Format(PyExc_TypeError, "%R is not a subclass of %R", type, base);
+}
 
 void free_object(PyObject *object) {
     PyTypeObject *type = Py_TYPE(object);
-    PyObject_Free(object);
+    (PyType_IS_GC(type) ? PyObject_GC_Del : PyObject_Free)(object);
     Py_DECREF(type);
 }
 
-static PyObject *add_type(PyObject *module, PyType_Spec *spec) {
-    PyObject *type = PyType_FromModuleAndSpec(module, spec, NULL);
-    if (type && PyModule_AddType(module, (PyTypeObject *)type) < 0) Py_CLEAR(type);
-    return type;
+static bool add_type(PyObject *module, PyType_Spec *spec, PyObject **type) {
+    *type = PyType_FromModuleAndSpec(module, spec, NULL);
+    return *type && PyModule_AddType(module, (PyTypeObject *)*type) == 0;
+}
+
+static bool import_names(module_state *state) {
+    state->records = PyImport_ImportModule("pinnace._records");
+    if (!state->records) return false;
+    state->numpy = PyImport_ImportModule("numpy");
+    if (!state->numpy) return false;
+    state->numpy_empty = PyObject_GetAttrString(state->numpy, "empty");
+    if (!state->numpy_empty) return false;
+    state->numpy_array_type = PyObject_GetAttrString(state->numpy, "ndarray");
+    if (!state->numpy_array_type) return false;
+    state->base_name = PyUnicode_InternFromString("base");
+    return state->base_name != NULL;
 }
 
 static int module_execute(PyObject *module) {
     module_state *state = PyModule_GetState(module);
-    state->records = PyImport_ImportModule("pinnace._records");
-    if (!state->records) return -1;
-    state->numpy = PyImport_ImportModule("numpy");
-    if (!state->numpy) return -1;
-    state->numpy_empty = PyObject_GetAttrString(state->numpy, "empty");
-    if (!state->numpy_empty) return -1;
-    state->network_type = add_type(module, &network_spec);
-    if (!state->network_type) return -1;
-    state->context_type = add_type(module, &context_spec);
-    if (!state->context_type) return -1;
-    return PyModule_AddStringConstant(module, "version", pnn_version());
+    bool is_ready = import_names(state) && add_type(module, &network_spec, &state->network_type) &&
+                    add_type(module, &context_spec, &state->context_type) &&
+                    add_type(module, &request_spec, &state->request_type) &&
+                    add_type(module, &memory_spec, &state->memory_type) &&
+                    add_type(module, &queue_spec, &state->queue_type) &&
+                    add_type(module, &fence_spec, &state->fence_type);
+    return is_ready ? PyModule_AddStringConstant(module, "version", pnn_version()) : -1;
 }
+
+/* A list of the state's references that ends in NULL. */
+#define REFERENCES(state)                                                                          \
+    (PyObject * *[]) {                                                                             \
+        &(state)->records, &(state)->numpy, &(state)->numpy_empty, &(state)->numpy_array_type,     \
+            &(state)->base_name, &(state)->network_type, &(state)->context_type,                   \
+            &(state)->request_type, &(state)->memory_type, &(state)->queue_type,                   \
+            &(state)->fence_type, NULL                                                             \
+    }
 
 static int module_traverse(PyObject *module, visitproc visit, void *arg) {
     module_state *state = PyModule_GetState(module);
-    Py_VISIT(state->records);
-    Py_VISIT(state->numpy);
-    Py_VISIT(state->numpy_empty);
-    Py_VISIT(state->network_type);
-    Py_VISIT(state->context_type);
+    for (PyObject ***each = REFERENCES(state); *each; each++) Py_VISIT(**each);
     return 0;
 }
 
 static int module_clear(PyObject *module) {
     module_state *state = PyModule_GetState(module);
-    Py_CLEAR(state->records);
-    Py_CLEAR(state->numpy);
-    Py_CLEAR(state->numpy_empty);
-    Py_CLEAR(state->network_type);
-    Py_CLEAR(state->context_type);
+    for (PyObject ***each = REFERENCES(state); *each; each++) Py_CLEAR(**each);
     return 0;
 }
 
 static void module_free(void *module) { module_clear(module); }
 
 static PyMethodDef module_functions[] = {
-    {"load", network_load, METH_VARARGS, "The work of pinnace.load."},
+    {"load", load_network, METH_VARARGS, "The work of pinnace.load."},
+    {"describe", describe_model, METH_O, "The work of pinnace.describe."},
+    {"pool", pool_create, METH_VARARGS, "The work of pinnace.Pool."},
+    {"queue", queue_create, METH_VARARGS, "The work of pinnace.Queue."},
+    {"import_memory", memory_from_object, METH_VARARGS, "The work of pinnace.Buffer."},
+    {"import_descriptor", memory_from_descriptor, METH_VARARGS, "The work of pinnace.Buffer."},
     {0},
 };
 

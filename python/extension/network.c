@@ -1,138 +1,128 @@
-#include "native.h"
+#include "running.h"
 
-/* Reads the model from `source`: a path as a str, or the model's own bytes. */
-static bool load_model(const module_state *module, PyObject *source, pnn_model **model) {
-    outcome result;
-    if (PyUnicode_Check(source)) {
-        PyObject *path;
-        if (!PyUnicode_FSConverter(source, &path)) return false;
-        const char *text = PyBytes_AsString(path);
-        PyThreadState *thread = PyEval_SaveThread();
-        ATTEMPT(&result, pnn_model_load(text, NULL, model, &result.error));
-        PyEval_RestoreThread(thread);
-        Py_DECREF(path);
-    } else {
-        Py_buffer data;
-        if (PyObject_GetBuffer(source, &data, PyBUF_SIMPLE) < 0) return false;
-        /* Another thread could change any other kind of buffer while it is being read. */
-        pnn_model_options options = {.size = sizeof options,
-                                     .borrow_memory = PyBytes_CheckExact(source)};
-        PyThreadState *thread = PyEval_SaveThread();
-        ATTEMPT(&result,
-                pnn_model_load_memory(data.buf, (size_t)data.len, &options, model, &result.error));
-        PyEval_RestoreThread(thread);
-        PyBuffer_Release(&data);
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct log_message {
+    notice link;
+    int level; /* As the logging module numbers them. */
+    char text[];
+} log_message;
+
+void network_post_message(void *network, pnn_log_level level, const char *message) {
+    size_t bytes = strlen(message) + 1;
+    log_message *posted = malloc(sizeof *posted + bytes);
+    if (!posted) return;
+    posted->level = level == PNN_LOG_WARNING ? 30 : 20;
+    memcpy(posted->text, message, bytes);
+    mailbox_post(&((network_object *)network)->messages, &posted->link);
+}
+
+static PyObject *as_message(void *text) { return message_text(text); }
+
+void network_deliver(network_object *network) {
+    for (log_message *each; (each = (log_message *)mailbox_take(&network->messages)); free(each)) {
+        if (network->log) call_back(network->log, "(iO&)", each->level, as_message, each->text);
     }
-    return succeeded(module, &result);
+    memory_deliver(network->module);
 }
 
-static bool prepare(network_object *self, PyObject *source, const char *backends) {
-    pnn_model *model = NULL;
-    if (!load_model(self->module, source, &model)) return false;
-    pnn_network_options options = {.size = sizeof options, .backends = backends};
-    outcome result;
-    PyThreadState *thread = PyEval_SaveThread();
-    ATTEMPT(&result, pnn_network_prepare(model, &options, &self->handle, &result.error));
-    pnn_model_release(model);
-    PyEval_RestoreThread(thread);
-    return succeeded(self->module, &result);
-}
-
-static bool start_pool(network_object *self, Py_ssize_t threads) {
-    if (threads == 1) return true;
-    if (threads < 0) {
-        return raise_error(self->module, PNN_INVALID_ARGUMENT,
-                           "threads must be positive, or 0 for automatic, not %zd", threads);
+const entry_point *network_find_entry(const network_object *network, PyObject *name) {
+    if (name == Py_None) return network->entries;
+    for (size_t i = 0; PyUnicode_Check(name) && i < network->entry_count; i++) {
+        if (PyUnicode_Compare(name, network->entries[i].name) == 0) return &network->entries[i];
     }
-    pnn_pool_options options = {.size = sizeof options, .threads = (size_t)threads};
-    outcome result;
-    ATTEMPT(&result, pnn_pool_create(&options, &self->pool, &result.error));
-    return succeeded(self->module, &result);
-}
-
-static bool describe_side(const module_state *module, const char *noun,
-                          const pnn_tensor_info *const *tensors, size_t count, entry_side *side) {
-    *side = (entry_side){.noun = noun, .count = (Py_ssize_t)count, .tensors = tensors};
-    side->records = tensor_records(module, tensors, count);
-    side->names = side->records ? PyTuple_New(side->count) : NULL;
-    if (!side->names) return false;
-    for (Py_ssize_t i = 0; i < side->count; i++) {
-        PyObject *name = PyObject_GetAttrString(PyTuple_GetItem(side->records, i), "name");
-        if (!name || PyTuple_SetItem(side->names, i, name) < 0) return false;
+    PyObject *names = PyList_New(0);
+    for (size_t i = 0; names && i < network->entry_count; i++) {
+        if (PyList_Append(names, network->entries[i].name) < 0) Py_CLEAR(names);
     }
-    return true;
-}
-
-static bool describe(network_object *self) {
-    const module_state *module = self->module;
-    const pnn_entry_info *entry = pnn_network_entry(self->handle, 0);
-    return describe_side(module, "input", entry->inputs, entry->input_count, &self->inputs) &&
-           describe_side(module, "output", entry->outputs, entry->output_count, &self->outputs);
-}
-
-PyObject *network_load(PyObject *module, PyObject *arguments) {
-    PyObject *source;
-    Py_ssize_t threads;
-    const char *backends;
-    if (!PyArg_ParseTuple(arguments, "Onz:load", &source, &threads, &backends)) return NULL;
-
-    const module_state *state = PyModule_GetState(module);
-    PyTypeObject *type = (PyTypeObject *)state->network_type;
-    network_object *self = (network_object *)PyType_GenericAlloc(type, 0);
-    if (!self) return NULL;
-    self->module = state;
-    if (prepare(self, source, backends) && describe(self) && start_pool(self, threads)) {
-        return &self->base;
-    }
-    Py_DECREF(&self->base);
+    if (!names) return NULL;
+    raise_error(network->module, PNN_INVALID_ARGUMENT,
+                "there is no entry point %R; the model has %R", name, names);
+    Py_DECREF(names);
     return NULL;
 }
 
 static void network_deallocate(PyObject *object) {
     network_object *self = (network_object *)object;
-    while (self->idle) runner_release(runner_pop(&self->idle));
-    Py_XDECREF(self->inputs.records);
-    Py_XDECREF(self->inputs.names);
-    Py_XDECREF(self->outputs.records);
-    Py_XDECREF(self->outputs.names);
+    PyObject_GC_UnTrack(object);
+    while (self->idle) runner_release(runner_borrow(self));
+    for (size_t i = 0; i < self->entry_count; i++) {
+        entry_point *entry = &self->entries[i];
+        Py_XDECREF(entry->name);
+        Py_XDECREF(entry->inputs.records);
+        Py_XDECREF(entry->inputs.names);
+        Py_XDECREF(entry->outputs.records);
+        Py_XDECREF(entry->outputs.names);
+    }
+    PyMem_Free(self->entries);
     pnn_network_release(self->handle);
-    pnn_pool_release(self->pool);
+    Py_DECREF(self->pool_capsule);
+    Py_CLEAR(self->log);
+    network_deliver(self);
     free_object(object);
 }
 
-static PyObject *network_run(PyObject *object, PyObject *arguments, PyObject *keywords) {
-    static char *names[] = {"inputs", NULL};
+/* The type is left out. It keeps the module's state, which deallocating needs, and the collector
+ * could otherwise clear it first when Python exits. */
+static int network_traverse(PyObject *object, visitproc visit, void *arg) {
+    Py_VISIT(((network_object *)object)->log);
+    return 0;
+}
+
+static int network_clear(PyObject *object) {
+    Py_CLEAR(((network_object *)object)->log);
+    return 0;
+}
+
+static PyObject *network_run(PyObject *object, PyObject *const *values, Py_ssize_t count,
+                             PyObject *names) {
     network_object *self = (network_object *)object;
-    PyObject *inputs;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O:run", names, &inputs)) return NULL;
-    runner *borrowed = self->idle ? runner_pop(&self->idle) : runner_create(self);
+    run_call call;
+    if (!parse_run_call(values, count, names, &call)) return NULL;
+    runner *borrowed = runner_borrow(self);
     if (!borrowed) return NULL;
-    PyObject *named = runner_run(borrowed, inputs, Py_None);
-    runner_push(&self->idle, borrowed);
+    PyObject *named = runner_run(borrowed, &call);
+    runner_give_back(borrowed);
+    network_deliver(self);
     return named;
 }
 
-static PyObject *network_context(PyObject *object, PyObject *Py_UNUSED(nothing)) {
-    return context_create((network_object *)object);
+static PyObject *network_measure_peak(PyObject *object, PyObject *arguments) {
+    Py_ssize_t index;
+    if (!PyArg_ParseTuple(arguments, "n", &index)) return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    double peak = pnn_network_measure_peak(((network_object *)object)->handle, (size_t)index);
+    PyEval_RestoreThread(thread);
+    return PyFloat_FromDouble(peak);
+}
+
+static PyObject *network_entries(PyObject *object, PyObject *Py_UNUSED(nothing)) {
+    const network_object *self = (network_object *)object;
+    PyObject *entries = PyList_New((Py_ssize_t)self->entry_count);
+    for (size_t i = 0; entries && i < self->entry_count; i++) {
+        PyObject *entry = entry_record(self->module, self->entries[i].info);
+        if (!entry || PyList_SetItem(entries, (Py_ssize_t)i, entry) < 0) Py_CLEAR(entries);
+    }
+    return entries;
 }
 
 static PyObject *network_inputs(PyObject *object, void *Py_UNUSED(closure)) {
-    return Py_NewRef(((network_object *)object)->inputs.records);
+    return Py_NewRef(((network_object *)object)->entries->inputs.records);
 }
 
 static PyObject *network_outputs(PyObject *object, void *Py_UNUSED(closure)) {
-    return Py_NewRef(((network_object *)object)->outputs.records);
-}
-
-static PyObject *network_nodes(PyObject *object, void *Py_UNUSED(closure)) {
-    const network_object *self = (network_object *)object;
-    const pnn_entry_info *entry = pnn_network_entry(self->handle, 0);
-    return node_records(self->module, entry->nodes, entry->node_count);
+    return Py_NewRef(((network_object *)object)->entries->outputs.records);
 }
 
 static PyObject *network_backends(PyObject *object, void *Py_UNUSED(closure)) {
     const network_object *self = (network_object *)object;
     return backend_records(self->module, self->handle);
+}
+
+static PyObject *network_cache(PyObject *object, void *Py_UNUSED(closure)) {
+    const network_object *self = (network_object *)object;
+    return cache_record(self->module, pnn_network_cache(self->handle));
 }
 
 static PyObject *network_weight_bytes(PyObject *object, void *Py_UNUSED(closure)) {
@@ -145,35 +135,42 @@ static PyObject *network_threads(PyObject *object, void *Py_UNUSED(closure)) {
 }
 
 static PyMethodDef network_methods[] = {
-    {"run", (PyCFunction)(void (*)(void))network_run, METH_VARARGS | METH_KEYWORDS,
-     "run($self, /, inputs)\n--\n\n"
-     "Runs on a dict or a list of arrays, and returns a dict of new arrays in the model's order."},
-    {"context", network_context, METH_NOARGS,
-     "context($self, /)\n--\n\nMakes a context, which adds working memory but no weights."},
+    {RUN_METHOD(network_run), RUN_SIGNATURE
+     "Runs a request, or a dict or a list of arrays. Returns a dict of the outputs, in the "
+     "model's\n"
+     "order. `outputs` is a list of all the arrays to write or a dict of some; the rest are "
+     "made.\n\n"
+     "Deadlines are times on time.monotonic's clock; `timeout` and `keep_awake` are in seconds."},
+    {"_context", context_create, METH_VARARGS, NULL},
+    {"_request", request_create, METH_VARARGS, NULL},
+    {"_entries", network_entries, METH_NOARGS, NULL},
+    {"_measure_peak", network_measure_peak, METH_VARARGS, NULL},
     {0},
 };
 
 static PyGetSetDef network_properties[] = {
-    {.name = "inputs", .get = network_inputs, .doc = "The inputs, in the model's order."},
-    {.name = "outputs", .get = network_outputs, .doc = "The outputs, in the model's order."},
-    {.name = "nodes", .get = network_nodes, .doc = "The nodes left after folding and fusion."},
+    {.name = "inputs", .get = network_inputs, .doc = "The default entry point's, in order."},
+    {.name = "outputs", .get = network_outputs, .doc = "The default entry point's, in order."},
     {.name = "backends", .get = network_backends, .doc = "The backends, in order of preference."},
+    {.name = "cache", .get = network_cache, .doc = "What loading did with the cache."},
     {.name = "weight_bytes", .get = network_weight_bytes, .doc = "Shared by all contexts."},
     {.name = "threads", .get = network_threads, .doc = "How many threads work on one run."},
     {0},
 };
 
 static PyType_Slot network_slots[] = {
-    {Py_tp_doc, "A prepared model, from pinnace.load. Safe from any thread."},
+    {Py_tp_doc, "The base of pinnace.Network."},
     {Py_tp_dealloc, network_deallocate},
+    {Py_tp_traverse, network_traverse},
+    {Py_tp_clear, network_clear},
     {Py_tp_methods, network_methods},
     {Py_tp_getset, network_properties},
     {0},
 };
 
 PyType_Spec network_spec = {
-    .name = "pinnace.Network",
+    .name = "pinnace._native.Network",
     .basicsize = sizeof(network_object),
-    .flags = Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    .flags = SEALED | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC,
     .slots = network_slots,
 };

@@ -63,11 +63,6 @@ static PyObject *tensor_item(const module_state *module, const void *items, size
                                shape_record(tensor->default_shape));
 }
 
-PyObject *tensor_records(const module_state *module, const pnn_tensor_info *const *tensors,
-                         size_t count) {
-    return tuple_of(module, tensors, count, tensor_item);
-}
-
 static PyObject *node_item(const module_state *module, const void *items, size_t index) {
     const pnn_node_info *node = ((const pnn_node_info *const *)items)[index];
     return PyObject_CallMethod(module->records, "Node", "NNKN", name_record(node->name),
@@ -75,9 +70,13 @@ static PyObject *node_item(const module_state *module, const void *items, size_t
                                name_record(node->backend));
 }
 
-PyObject *node_records(const module_state *module, const pnn_node_info *const *nodes,
-                       size_t count) {
-    return tuple_of(module, nodes, count, node_item);
+PyObject *entry_record(const module_state *module, const pnn_entry_info *entry) {
+    PyObject *inputs = tuple_of(module, entry->inputs, entry->input_count, tensor_item);
+    PyObject *outputs =
+        inputs ? tuple_of(module, entry->outputs, entry->output_count, tensor_item) : NULL;
+    PyObject *nodes = outputs ? tuple_of(module, entry->nodes, entry->node_count, node_item) : NULL;
+    return PyObject_CallMethod(module->records, "Entry", "NNNN", name_record(entry->name), inputs,
+                               outputs, nodes);
 }
 
 static PyObject *backend_item(const module_state *module, const void *network, size_t index) {
@@ -94,7 +93,7 @@ PyObject *backend_records(const module_state *module, const pnn_network *network
 
 static PyObject *step_item(const module_state *module, const void *items, size_t index) {
     const pnn_step_info *step = ((const pnn_step_info *const *)items)[index];
-    PyObject *nodes = node_records(module, step->nodes, step->node_count);
+    PyObject *nodes = tuple_of(module, step->nodes, step->node_count, node_item);
     if (!nodes) return NULL;
     return PyObject_CallMethod(module->records, "Step", "NNNNK", name_record(step->name),
                                name_record(step->backend), nodes, shape_record(&step->shape),
@@ -104,7 +103,44 @@ static PyObject *step_item(const module_state *module, const void *items, size_t
 PyObject *plan_record(const module_state *module, const pnn_plan_info *plan) {
     PyObject *steps = tuple_of(module, plan->steps, plan->step_count, step_item);
     if (!steps) return NULL;
-    return PyObject_CallMethod(module->records, "Plan", "KKN",
+    PyObject *not_real_time = Py_None;
+    for (size_t i = 0; i < plan->step_count; i++) {
+        if (plan->steps[i] == plan->not_real_time)
+            not_real_time = PyTuple_GetItem(steps, (Py_ssize_t)i);
+    }
+    return PyObject_CallMethod(module->records, "Plan", "KKNO",
                                (unsigned long long)plan->arena_bytes,
-                               (unsigned long long)plan->bytes_copied, steps);
+                               (unsigned long long)plan->bytes_copied, steps, not_real_time);
+}
+
+PyObject *cache_record(const module_state *module, const pnn_cache_report *cache) {
+    return PyObject_CallMethod(module->records, "cache_report", "iiy", (int)cache->result,
+                               (int)cache->saved, cache->path);
+}
+
+static double seconds(uint64_t nanoseconds) { return (double)nanoseconds / 1e9; }
+
+static PyObject *time_item(const module_state *Py_UNUSED(module), const void *items, size_t index) {
+    const pnn_step_time *time = (const pnn_step_time *)items + index;
+    return Py_BuildValue("dd", seconds(time->start_ns), seconds(time->duration_ns));
+}
+
+PyObject *time_records(const pnn_step_time *times, size_t count) {
+    return tuple_of(NULL, times, count, time_item);
+}
+
+PyObject *report_record(const module_state *module, const pnn_report *report, PyObject *names) {
+    PyObject *shapes = PyDict_New();
+    for (Py_ssize_t i = 0; shapes && i < PyTuple_Size(names); i++) {
+        PyObject *shape = shape_record(&report->output_shapes[i]);
+        if (!shape || PyDict_SetItem(shapes, PyTuple_GetItem(names, i), shape) < 0)
+            Py_CLEAR(shapes);
+        Py_XDECREF(shape);
+    }
+    if (!shapes) return NULL;
+    return PyObject_CallMethod(module->records, "Report", "KKNdddd",
+                               (unsigned long long)report->bytes_copied,
+                               (unsigned long long)report->bytes_transferred, shapes,
+                               seconds(report->device_ns), seconds(report->runtime_ns),
+                               seconds(report->since_fences_ns), seconds(report->since_submit_ns));
 }

@@ -1,40 +1,55 @@
-#include "native.h"
+#include "running.h"
 
-#include <string.h>
+static bool parse_fully(PyObject *arguments, PyObject *keywords, run_call *call) {
+    static char *names[] = {"inputs",  "outputs", "entry",      "deadline", "start_deadline",
+                            "timeout", "timed",   "keep_awake", NULL};
+    pnn_run_options *options = &call->options;
+    int timed = false;
+    bool is_parsed = PyArg_ParseTupleAndKeywords(
+        arguments, keywords, "O|O$OO&O&O&pO&:run", names, &call->inputs, &call->outputs,
+        &call->entry, as_nanoseconds, &options->deadline_ns, as_nanoseconds,
+        &options->start_deadline_ns, as_nanoseconds, &options->timeout_ns, &timed, as_nanoseconds,
+        &options->keep_awake_ns);
+    options->timed = timed;
+    return is_parsed;
+}
 
-/* One input or output. */
-typedef struct slot {
-    held_array held;
-    PyObject *array; /* During a run: what the caller gave, or the output made for the caller. */
-    /* For an input, its shape when last planned. For an output, the one in `empty_arguments`. */
-    pnn_shape known_shape;
-    PyObject *empty_arguments; /* (shape, dtype), kept so that making an output is one call. */
-} slot;
+/* Python's parser would be a fifth of a small run, so the usual calls go around it. */
+bool parse_run_call(PyObject *const *values, Py_ssize_t count, PyObject *names, run_call *call) {
+    *call = (run_call){.outputs = Py_None, .entry = Py_None, .options.size = sizeof call->options};
+    Py_ssize_t named = names ? PyTuple_Size(names) : 0;
+    if (named == 0
+            ? count == 1 || count == 2
+            : count == 1 && named == 1 &&
+                  PyUnicode_CompareWithASCIIString(PyTuple_GetItem(names, 0), "outputs") == 0) {
+        call->inputs = values[0];
+        if (count + named == 2) call->outputs = values[1];
+        return true;
+    }
+    PyObject *arguments = PyTuple_New(count);
+    PyObject *keywords = arguments ? PyDict_New() : NULL;
+    bool is_parsed = keywords != NULL;
+    for (Py_ssize_t i = 0; is_parsed && i < count + named; i++) {
+        is_parsed = 0 == (i < count ? PyTuple_SetItem(arguments, i, Py_NewRef(values[i]))
+                                    : PyDict_SetItem(keywords, PyTuple_GetItem(names, i - count),
+                                                     values[i]));
+    }
+    is_parsed = is_parsed && parse_fully(arguments, keywords, call);
+    Py_XDECREF(arguments);
+    Py_XDECREF(keywords);
+    return is_parsed;
+}
 
-struct runner {
-    runner *next;
-    const network_object *network;
-    pnn_context *context;
-    pnn_request *request;
-    size_t bytes_copied;
-    Py_ssize_t slot_count;
-    pnn_binding *bindings; /* One for each slot. */
-    slot slots[];          /* The inputs, then the outputs. */
-};
-
-runner *runner_create(const network_object *network) {
-    size_t count = (size_t)(network->inputs.count + network->outputs.count);
-    runner *self = PyMem_Calloc(1, sizeof *self + count * (sizeof(slot) + sizeof(pnn_binding)));
+runner *runner_create(network_object *network, const pnn_context_options *options) {
+    runner *self = PyMem_Calloc(1, sizeof *self + network->entry_count * sizeof(binder *));
     if (!self) return (runner *)PyErr_NoMemory();
     self->network = network;
-    self->slot_count = (Py_ssize_t)count;
-    self->bindings = (pnn_binding *)(self->slots + count);
-
-    pnn_context_options options = {.size = sizeof options, .pool = network->pool};
-    outcome result;
-    ATTEMPT(&result, pnn_context_create(network->handle, &options, &self->context, &result.error));
-    if (succeeded(network->module, &result)) {
-        ATTEMPT(&result, pnn_request_create(network->handle, NULL, &self->request, &result.error));
+    self->entry = network->entries;
+    self->report = saved_report_create(network);
+    if (self->report) {
+        outcome result;
+        ATTEMPT(&result,
+                pnn_context_create(network->handle, options, &self->handle, &result.error));
         if (succeeded(network->module, &result)) return self;
     }
     runner_release(self);
@@ -43,190 +58,75 @@ runner *runner_create(const network_object *network) {
 
 void runner_release(runner *self) {
     if (!self) return;
-    for (Py_ssize_t i = 0; i < self->slot_count; i++) Py_XDECREF(self->slots[i].empty_arguments);
-    pnn_request_release(self->request);
-    pnn_context_release(self->context);
+    pnn_context_release(self->handle);
+    for (size_t i = 0; i < self->network->entry_count; i++) binder_release(self->binders[i]);
+    PyMem_Free(self->report);
     PyMem_Free(self);
 }
 
-void runner_push(runner **stack, runner *self) {
-    self->next = *stack;
-    *stack = self;
-}
-
-runner *runner_pop(runner **stack) {
-    runner *top = *stack;
-    if (top) *stack = top->next;
+runner *runner_borrow(network_object *network) {
+    runner *top = network->idle;
+    if (!top) {
+        pnn_context_options options = {.size = sizeof options, .pool = network->pool};
+        return runner_create(network, &options);
+    }
+    network->idle = top->next;
     return top;
 }
 
-static bool take_from_dict(const module_state *module, const entry_side *side, PyObject *given,
-                           slot *slots) {
-    Py_ssize_t found = 0;
-    for (Py_ssize_t i = 0; i < side->count; i++) {
-        slots[i].array =
-            Py_XNewRef(PyDict_GetItemWithError(given, PyTuple_GetItem(side->names, i)));
-        if (!slots[i].array && PyErr_Occurred()) return false;
-        found += slots[i].array != NULL;
-    }
-    PyObject *key;
-    for (Py_ssize_t at = 0; found < PyDict_Size(given) && PyDict_Next(given, &at, &key, NULL);) {
-        Py_INCREF(key);
-        int known = PySequence_Contains(side->names, key);
-        if (known == 0) {
-            raise_error(module, PNN_INVALID_ARGUMENT, "the model has no %s %R; its %ss are %R",
-                        side->noun, key, side->noun, side->names);
-        }
-        Py_DECREF(key);
-        if (known <= 0) return false;
-    }
-    return true;
+void runner_give_back(runner *self) {
+    self->next = self->network->idle;
+    self->network->idle = self;
 }
 
-/* Sets each slot's `array` from the caller's dict or list. A dict may leave some unset. */
-static bool take_arrays(const module_state *module, const entry_side *side, PyObject *given,
-                        slot *slots) {
-    if (PyDict_Check(given)) return take_from_dict(module, side, given, slots);
-    if (!PyList_Check(given) && !PyTuple_Check(given)) {
-        return raise_error(module, PNN_INVALID_ARGUMENT,
-                           "the %ss must be a dict or a list of arrays, not %R", side->noun,
-                           Py_TYPE(given));
-    }
-    Py_ssize_t count = PySequence_Size(given);
-    if (count < 0) return false;
-    if (count != side->count) {
-        return raise_error(module, PNN_INVALID_ARGUMENT,
-                           "the list of %ss has %zd, but the model has %zd: %R", side->noun, count,
-                           side->count, side->names);
-    }
-    for (Py_ssize_t i = 0; i < count; i++) {
-        slots[i].array = PySequence_GetItem(given, i);
-        if (!slots[i].array) return false;
-    }
-    return true;
+binder *runner_binder(runner *self) {
+    binder **kept = &self->binders[self->entry - self->network->entries];
+    if (!*kept) *kept = binder_create(self->network, self->entry, false);
+    return *kept;
 }
 
-static pnn_binding binding_for(Py_ssize_t index, const held_array *held) {
-    return (pnn_binding){.size = sizeof(pnn_binding),
-                         .index = (size_t)index,
-                         .data = held->view.buf,
-                         .length = (size_t)held->view.len,
-                         .type = held->type,
-                         .shape = &held->shape};
-}
-
-static bool bind_inputs(runner *self, size_t *bytes_copied) {
-    const network_object *network = self->network;
-    for (Py_ssize_t i = 0; i < network->inputs.count; i++) {
-        slot *input = &self->slots[i];
-        if (!input->array) {
-            return raise_error(network->module, PNN_INVALID_ARGUMENT, "input %R is missing",
-                               PyTuple_GetItem(network->inputs.names, i));
-        }
-        if (!hold_input(network, i, input->array, &input->held, bytes_copied)) return false;
-        self->bindings[i] = binding_for(i, &input->held);
-    }
+static PyObject *execute(runner *self, binder *bound, const pnn_run_options *options) {
+    PyObject *named = binder_outputs(bound, self->handle);
+    if (!named) return NULL;
     outcome result;
-    ATTEMPT(&result, pnn_request_bind_inputs(self->request, self->bindings,
-                                             (size_t)network->inputs.count, &result.error));
-    return succeeded(network->module, &result);
-}
-
-/* Copies `shape` to `known`, and says whether that changed it. */
-static bool update_shape(pnn_shape *known, const pnn_shape *shape) {
-    size_t bytes = (size_t)shape->rank * sizeof *shape->dims;
-    if (known->rank == shape->rank && memcmp(known->dims, shape->dims, bytes) == 0) return false;
-    *known = *shape;
-    return true;
-}
-
-/* Asking for the current plan again is too quick to be worth waiting for the GIL afterwards. */
-static bool plan_outputs(runner *self) {
-    bool new_shapes = false;
-    for (Py_ssize_t i = 0; i < self->network->inputs.count; i++) {
-        new_shapes |= update_shape(&self->slots[i].known_shape, &self->slots[i].held.shape);
-    }
-    outcome result;
-    PyThreadState *thread = new_shapes ? PyEval_SaveThread() : NULL;
-    ATTEMPT(&result, pnn_context_plan(self->context, self->request, NULL, &result.error));
-    if (thread) PyEval_RestoreThread(thread);
-    return succeeded(self->network->module, &result);
-}
-
-static PyObject *make_output(runner *self, Py_ssize_t index, slot *output) {
-    const pnn_shape *shape = &pnn_request_report(self->request)->output_shapes[index];
-    if (update_shape(&output->known_shape, shape)) Py_CLEAR(output->empty_arguments);
-    if (!output->empty_arguments) {
-        PyObject *record = PyTuple_GetItem(self->network->outputs.records, index);
-        output->empty_arguments =
-            Py_BuildValue("NN", shape_record(shape), PyObject_GetAttrString(record, "dtype"));
-        if (!output->empty_arguments) return NULL;
-    }
-    return PyObject_Call(self->network->module->numpy_empty, output->empty_arguments, NULL);
-}
-
-/* Makes the outputs that the caller did not give, and puts all of them in `named`. */
-static bool bind_outputs(runner *self, PyObject *named) {
-    const network_object *network = self->network;
-    bool planned = false;
-    for (Py_ssize_t i = 0; i < network->outputs.count; i++) {
-        slot *output = &self->slots[network->inputs.count + i];
-        if (!output->array) {
-            if (!planned && !plan_outputs(self)) return false;
-            planned = true;
-            output->array = make_output(self, i, output);
-        }
-        if (!output->array || !hold_output(network, i, output->array, &output->held) ||
-            PyDict_SetItem(named, PyTuple_GetItem(network->outputs.names, i), output->array) < 0) {
-            return false;
-        }
-        self->bindings[i] = binding_for(i, &output->held);
-    }
-    outcome result;
-    ATTEMPT(&result, pnn_request_bind_outputs(self->request, self->bindings,
-                                              (size_t)network->outputs.count, &result.error));
-    return succeeded(network->module, &result);
-}
-
-static bool execute(runner *self) {
-    outcome result;
-    PyThreadState *thread = PyEval_SaveThread();
-    ATTEMPT(&result, pnn_run(self->context, self->request, &result.error));
-    PyEval_RestoreThread(thread);
-    return succeeded(self->network->module, &result);
-}
-
-/* The request keeps the addresses of arrays that have been let go. That is safe because a run
- * starts only after binding every one anew. */
-PyObject *runner_run(runner *self, PyObject *inputs, PyObject *outputs) {
-    const network_object *network = self->network;
-    slot *output_slots = self->slots + network->inputs.count;
-    size_t bytes_copied = 0;
-    PyObject *named = PyDict_New();
-    bool ran = named && take_arrays(network->module, &network->inputs, inputs, self->slots) &&
-               (outputs == Py_None ||
-                take_arrays(network->module, &network->outputs, outputs, output_slots)) &&
-               bind_inputs(self, &bytes_copied) && bind_outputs(self, named) && execute(self);
-    self->bytes_copied = ran ? bytes_copied + pnn_request_report(self->request)->bytes_copied : 0;
-    for (Py_ssize_t i = 0; i < self->slot_count; i++) {
-        PyBuffer_Release(&self->slots[i].held.view);
-        Py_CLEAR(self->slots[i].array);
-    }
-    if (!ran) Py_CLEAR(named);
+    ATTEMPT_WITHOUT_GIL(&result, pnn_run(self->handle, bound->handle, options, &result.error));
+    binder_save_report(bound, self->report);
+    if (!succeeded(self->network->module, &result)) Py_CLEAR(named);
     return named;
 }
 
-PyObject *runner_report(const runner *self) {
-    return PyObject_CallMethod(self->network->module->records, "Report", "K",
-                               (unsigned long long)self->bytes_copied);
+static PyObject *run_arrays(runner *self, const run_call *call) {
+    const entry_point *entry = network_find_entry(self->network, call->entry);
+    if (!entry) return NULL;
+    self->entry = entry;
+    binder *own = runner_binder(self);
+    if (!own) return NULL;
+    size_t bytes_copied = 0;
+    bool is_bound =
+        binder_bind(own, &entry->inputs, call->inputs, &bytes_copied) &&
+        (call->outputs == Py_None || binder_bind(own, &entry->outputs, call->outputs, NULL));
+    PyObject *named = is_bound ? execute(self, own, &call->options) : NULL;
+    self->report->report.bytes_copied += bytes_copied;
+    binder_clear(own);
+    return named;
 }
 
-PyObject *runner_plan(runner *self) {
-    const pnn_plan_info *plan = NULL;
-    outcome result;
-    PyThreadState *thread = PyEval_SaveThread();
-    ATTEMPT(&result, pnn_context_plan(self->context, self->request, &plan, &result.error));
-    PyEval_RestoreThread(thread);
-    const module_state *module = self->network->module;
-    return succeeded(module, &result) ? plan_record(module, plan) : NULL;
+static PyObject *run_request(runner *self, const run_call *call) {
+    if (call->outputs != Py_None || call->entry != Py_None) {
+        raise_error(self->network->module, PNN_INVALID_ARGUMENT,
+                    "a request has its own outputs and entry point");
+        return NULL;
+    }
+    request_object *request = request_claim(self->network, call->inputs);
+    if (!request) return NULL;
+    PyObject *named = execute(self, request->binder, &call->options);
+    atomic_store_explicit(&request->busy, false, memory_order_release);
+    return named;
+}
+
+PyObject *runner_run(runner *self, const run_call *call) {
+    bool is_request = Py_IS_TYPE(call->inputs, (PyTypeObject *)self->network->module->request_type);
+    PyObject *named = is_request ? run_request(self, call) : run_arrays(self, call);
+    if (!named) self->report->report.bytes_copied = 0;
+    return named;
 }

@@ -1,45 +1,48 @@
 """Runs neural networks from many threads, directly on the caller's memory."""
 
-import os
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
 from . import _native
-from ._native import Context, Network
-from ._records import Backend, Error, Node, Plan, Quantization, Report, Status, Step, TensorInfo
-
-if TYPE_CHECKING:
-    from typing_extensions import Buffer
+from ._buffer import Buffer
+from ._context import Context
+from ._native import Fence, Request
+from ._network import Network, describe, load
+from ._pool import Pool
+from ._queue import Queue
+from ._records import (
+    Backend,
+    CacheReport,
+    Entry,
+    Error,
+    Node,
+    Plan,
+    Quantization,
+    Report,
+    Status,
+    Step,
+    StepTime,
+    TensorInfo,
+)
 
 __all__ = [
     "Backend",
+    "Buffer",
+    "CacheReport",
     "Context",
+    "Entry",
     "Error",
+    "Fence",
     "Network",
     "Node",
     "Plan",
+    "Pool",
     "Quantization",
+    "Queue",
     "Report",
+    "Request",
     "Status",
     "Step",
+    "StepTime",
     "TensorInfo",
+    "describe",
     "load",
 ]
 __version__ = _native.version
-
-
-def load(
-    path_or_bytes: "str | os.PathLike[str] | Buffer",
-    threads: int = 1,
-    backends: str | Sequence[str] | None = None,
-) -> Network:
-    """Loads a model from a file or from its bytes, and prepares it to run.
-
-    `threads` work together on each run; 0 means as many as the process may use. A node goes to the
-    first of `backends` that claims it; the default is ["cpu", "reference"].
-    """
-    if isinstance(path_or_bytes, os.PathLike):
-        path_or_bytes = os.fsdecode(path_or_bytes)
-    if backends is not None and not isinstance(backends, str):
-        backends = ",".join(backends)
-    return _native.load(path_or_bytes, threads, backends)

@@ -1,7 +1,10 @@
 """The plain values that the extension returns and raises. It passes their fields by position."""
 
 import enum
+import os
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -19,6 +22,14 @@ class Status(enum.IntEnum):
     OUTPUT_TOO_SMALL = 8
     COPY_FORBIDDEN = 9
     BACKEND_FAILED = 10
+    CANCELLED = 11
+    DEADLINE_MISSED = 12
+    START_MISSED = 13
+    TIMED_OUT = 14
+    SUPERSEDED = 15
+    QUEUE_FULL = 16
+    WAIT_FAILED = 17
+    PENDING = 18
 
 
 class Error(Exception):
@@ -71,6 +82,34 @@ class Node:
 
 
 @dataclass(frozen=True)
+class Entry:
+    """An entry point, which TFLite calls a signature."""
+
+    name: str
+    inputs: tuple[TensorInfo, ...]
+    outputs: tuple[TensorInfo, ...]
+    nodes: tuple[Node, ...]
+
+
+CacheResult: TypeAlias = Literal["unused", "hit", "absent", "invalid"]
+
+
+@dataclass(frozen=True)
+class CacheReport:
+    """What loading did with the cache. "absent" and "invalid" are misses."""
+
+    result: CacheResult
+    saved: bool
+    """After a miss, whether the file could be written. The log says why not."""
+    path: Path | None
+
+
+def cache_report(result: int, saved: int, path: bytes | None) -> CacheReport:
+    decoded = None if path is None else Path(os.fsdecode(path))
+    return CacheReport(get_args(CacheResult)[result], bool(saved), decoded)
+
+
+@dataclass(frozen=True)
 class Backend:
     """A backend and what it runs on, such as "cpu" and "avx2"."""
 
@@ -100,11 +139,33 @@ class Plan:
     bytes_copied: int
     """By its "copy" steps, on every run."""
     steps: tuple[Step, ...]
+    not_real_time: Step | None
+    """The first step that may allocate, lock or make a system call."""
+
+
+@dataclass(frozen=True)
+class StepTime:
+    """When a step started, on the clock of `time.monotonic`, and the seconds that it took."""
+
+    step: Step
+    start: float
+    duration: float
 
 
 @dataclass(frozen=True)
 class Report:
-    """What a run did."""
+    """What a run did. Times are in seconds, and are 0 unless the run was `timed`."""
 
     bytes_copied: int
-    """Of inputs and outputs that could not be used in place. 0 after a failure."""
+    """Of inputs and outputs that could not be used in place."""
+    bytes_transferred: int
+    """Of other tensors, to and from backends' own memory."""
+    output_shapes: dict[str, tuple[int, ...] | None]
+    """Set by any run that gets as far as planning, even if its outputs do not fit."""
+    device_time: float
+    """In the backends' steps."""
+    run_time: float
+    """From start to end, less any time that it yielded to other runs."""
+    since_fences: float
+    """To the end, from when it had nothing left to wait on."""
+    since_submit: float

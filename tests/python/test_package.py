@@ -161,7 +161,7 @@ def test_error_can_pass_between_processes():
     assert (str(error), error.status) == ("too late", pinnace.Status.BUSY)
 
 
-@pytest.mark.parametrize("kind", [pinnace.Network, pinnace.Context])
+@pytest.mark.parametrize("kind", [pinnace.Network, pinnace.Context, pinnace.Request, pinnace.Fence])
 def test_objects_cannot_be_made_empty(kind):
     with pytest.raises(TypeError):
         kind()
@@ -174,3 +174,4 @@ def test_examples_in_the_manual_run(monkeypatch):
     exec("\n".join(examples), names)
     assert names["scores"].argmax() == 1
     np.testing.assert_array_equal(names["result"], names["scores"])
+    assert names["answers"] == [1] * 4

@@ -190,7 +190,6 @@ BAD_OUTPUTS = {
     "unknown": ({"total": poisoned()}, "no output 'total'"),
     "read-only": ({"product": np.broadcast_to(poisoned(), A.shape)}, "'product' must be writable"),
     "strided": ({"product": poisoned((3, 2)).T}, "'product' must be C-contiguous"),
-    "misaligned": ({"product": misaligned(A)}, "'product' must be .* aligned"),
     "float64": ({"product": poisoned(dtype=np.float64)}, "product"),
     "short": ({"product": poisoned((1, 3))}, "product"),
     "long": ({"product": poisoned((3, 3))}, "product"),

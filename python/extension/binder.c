@@ -1,0 +1,217 @@
+#include "running.h"
+
+#include <string.h>
+
+static Py_ssize_t slot_count(const entry_point *entry) {
+    return entry->inputs.count + entry->outputs.count;
+}
+
+binder *binder_create(network_object *network, const entry_point *entry, bool forbid_copies) {
+    size_t count = (size_t)slot_count(entry);
+    size_t each_bytes =
+        sizeof(slot) + sizeof(held_array *) + sizeof(pnn_binding) + 2 * sizeof(held_array);
+    binder *self = PyMem_Calloc(1, sizeof *self + count * each_bytes);
+    if (!self) return (binder *)PyErr_NoMemory();
+    self->network = network;
+    self->entry = entry;
+    self->staged = (held_array **)(self->slots + count);
+    self->bindings = (pnn_binding *)(self->staged + count);
+    held_array *room = (held_array *)(self->bindings + count);
+    for (size_t i = 0; i < count; i++) {
+        self->slots[i].held = room++;
+        self->staged[i] = room++;
+    }
+
+    pnn_request_options options = {
+        .size = sizeof options, .entry = entry->info->name, .forbid_copies = forbid_copies};
+    outcome result;
+    ATTEMPT(&result, pnn_request_create(network->handle, &options, &self->handle, &result.error));
+    if (succeeded(network->module, &result)) return self;
+    binder_release(self);
+    return NULL;
+}
+
+void binder_release(binder *self) {
+    if (!self) return;
+    pnn_request_release(self->handle);
+    for (Py_ssize_t i = 0; i < slot_count(self->entry); i++) {
+        let_go(self->slots[i].held);
+        Py_XDECREF(self->slots[i].empty_arguments);
+    }
+    PyMem_Free(self);
+}
+
+static pnn_status bind_side(binder *self, const entry_side *side, size_t count, pnn_error *error) {
+    return side == &self->entry->inputs
+               ? pnn_request_bind_inputs(self->handle, self->bindings, count, error)
+               : pnn_request_bind_outputs(self->handle, self->bindings, count, error);
+}
+
+/* Copies `shape` to `known`, and says whether that changed it. */
+static bool update_shape(pnn_shape *known, const pnn_shape *shape) {
+    size_t bytes = (size_t)shape->rank * sizeof *shape->dims;
+    if (known->rank == shape->rank && memcmp(known->dims, shape->dims, bytes) == 0) return false;
+    *known = *shape;
+    return true;
+}
+
+/* Binds what is staged, and leaves there what it replaced. */
+static bool bind_staged(binder *self, const entry_side *side, bool is_given, size_t *bytes_copied) {
+    const module_state *module = self->network->module;
+    bool are_inputs = side == &self->entry->inputs;
+    held_array **staged = self->staged + side->first;
+    size_t count = 0;
+    for (Py_ssize_t i = 0; i < side->count; i++) {
+        if (!staged[i]->array) continue;
+        bool is_held = are_inputs ? hold_input(module, side, i, staged[i], bytes_copied)
+                                  : hold_output(module, side, i, staged[i]);
+        if (!is_held) return false;
+        fill_binding(&self->bindings[count++], i, staged[i]);
+    }
+    if (count == 0) return true;
+    outcome result;
+    ATTEMPT(&result, bind_side(self, side, count, &result.error));
+    if (!succeeded(module, &result)) return false;
+
+    for (size_t i = 0; i < count; i++) {
+        size_t index = self->bindings[i].index;
+        slot *bound = self->slots + side->first + index;
+        held_array *replaced = bound->held;
+        bound->held = staged[index];
+        staged[index] = replaced;
+        bound->is_given = is_given;
+        if (are_inputs && update_shape(&bound->known_shape, &bound->held->shape)) {
+            self->has_new_shapes = true;
+            self->is_complete = false;
+        }
+    }
+    return true;
+}
+
+static void unstage(binder *self, const entry_side *side) {
+    for (Py_ssize_t i = 0; i < side->count; i++) let_go(self->staged[side->first + i]);
+}
+
+bool binder_bind(binder *self, const entry_side *side, PyObject *given, size_t *bytes_copied) {
+    bool is_bound = take_arrays(self->network->module, side, given, self->staged + side->first) &&
+                    bind_staged(self, side, true, bytes_copied);
+    unstage(self, side);
+    return is_bound;
+}
+
+/* Asking for the current plan again is too quick to be worth waiting for the GIL afterwards. */
+static bool plan_outputs(binder *self, pnn_context *context) {
+    runner *borrowed = context ? NULL : runner_borrow(self->network);
+    if (borrowed) context = borrowed->handle;
+    if (!context) return false;
+    outcome result;
+    PyThreadState *thread = self->has_new_shapes ? PyEval_SaveThread() : NULL;
+    ATTEMPT(&result, pnn_context_plan(context, self->handle, NULL, &result.error));
+    if (thread) PyEval_RestoreThread(thread);
+    self->has_new_shapes = false;
+    if (borrowed) runner_give_back(borrowed);
+    return succeeded(self->network->module, &result);
+}
+
+/* Stages a new array for the output, unless it has one of this shape. */
+static bool stage_output(binder *self, Py_ssize_t index, const pnn_shape *shape) {
+    const entry_side *side = &self->entry->outputs;
+    slot *output = &self->slots[side->first + index];
+    pnn_shape present = output->held->shape;
+    if (output->held->array && !update_shape(&present, shape)) return true;
+    if (update_shape(&output->known_shape, shape)) Py_CLEAR(output->empty_arguments);
+    if (!output->empty_arguments) {
+        PyObject *record = PyTuple_GetItem(side->records, index);
+        output->empty_arguments =
+            Py_BuildValue("NN", shape_record(shape), PyObject_GetAttrString(record, "dtype"));
+        if (!output->empty_arguments) return false;
+    }
+    PyObject *made =
+        PyObject_Call(self->network->module->numpy_empty, output->empty_arguments, NULL);
+    self->staged[side->first + index]->array = made;
+    return made != NULL;
+}
+
+static bool stage_outputs(binder *self, pnn_context *context) {
+    const entry_side *side = &self->entry->outputs;
+    bool is_planned = false;
+    for (Py_ssize_t i = 0; i < side->count; i++) {
+        if (self->slots[side->first + i].is_given) continue;
+        const pnn_shape *shape = &side->tensors[i]->shape;
+        if (pnn_shape_elements(shape) < 0) {
+            if (!is_planned && !plan_outputs(self, context)) return false;
+            is_planned = true;
+            shape = &pnn_request_report(self->handle)->output_shapes[i];
+        }
+        if (!stage_output(self, i, shape)) return false;
+    }
+    return true;
+}
+
+static bool complete(binder *self, pnn_context *context) {
+    const entry_point *entry = self->entry;
+    for (Py_ssize_t i = 0; i < entry->inputs.count; i++) {
+        if (self->slots[i].held->array) continue;
+        return raise_error(self->network->module, PNN_INVALID_ARGUMENT, "input %R is missing",
+                           PyTuple_GetItem(entry->inputs.names, i));
+    }
+    self->is_complete =
+        stage_outputs(self, context) && bind_staged(self, &entry->outputs, false, NULL);
+    unstage(self, &entry->outputs);
+    return self->is_complete;
+}
+
+PyObject *binder_outputs(binder *self, pnn_context *context) {
+    if (!self->is_complete && !complete(self, context)) return NULL;
+    const entry_side *side = &self->entry->outputs;
+    PyObject *named = PyDict_New();
+    for (Py_ssize_t i = 0; named && i < side->count; i++) {
+        PyObject *array = self->slots[side->first + i].held->array;
+        if (PyDict_SetItem(named, PyTuple_GetItem(side->names, i), array) < 0) Py_CLEAR(named);
+    }
+    return named;
+}
+
+/* The request keeps the addresses of arrays that have been let go. That is safe because a run
+ * starts only after binding every one anew. It would also keep their buffers, so it is given their
+ * bare addresses instead. If that failed, a buffer would only be released later. */
+static void clear_side(binder *self, const entry_side *side) {
+    for (Py_ssize_t i = 0; i < side->count; i++) {
+        slot *each = &self->slots[side->first + i];
+        if (each->held->buffer) {
+            each->held->buffer = NULL;
+            fill_binding(self->bindings, i, each->held);
+            (void)bind_side(self, side, 1, NULL);
+        }
+        each->is_given = false;
+        let_go(each->held);
+    }
+}
+
+void binder_clear(binder *self) {
+    self->is_complete = false;
+    clear_side(self, &self->entry->inputs);
+    clear_side(self, &self->entry->outputs);
+}
+
+saved_report *saved_report_create(const network_object *network) {
+    size_t most = 0;
+    for (size_t i = 0; i < network->entry_count; i++)
+        most = Py_MAX(most, network->entries[i].info->output_count);
+    saved_report *saved = PyMem_Calloc(1, sizeof *saved + most * sizeof(pnn_shape));
+    if (!saved) return (saved_report *)PyErr_NoMemory();
+    saved->entry = network->entries;
+    saved->report.output_shapes = saved->shapes;
+    for (Py_ssize_t i = 0; i < saved->entry->outputs.count; i++)
+        saved->shapes[i] = saved->entry->outputs.tensors[i]->shape;
+    return saved;
+}
+
+void binder_save_report(const binder *self, saved_report *saved) {
+    const pnn_report *report = pnn_request_report(self->handle);
+    for (Py_ssize_t i = 0; i < self->entry->outputs.count; i++)
+        saved->shapes[i] = report->output_shapes[i];
+    saved->entry = self->entry;
+    saved->report = *report;
+    saved->report.output_shapes = saved->shapes;
+}

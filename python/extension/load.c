@@ -1,0 +1,134 @@
+#include "native.h"
+
+/* Reads the model from `source`: a path as a str, or the model's own bytes. */
+static bool load_model(const module_state *module, PyObject *source, pnn_environment *environment,
+                       pnn_model **model) {
+    pnn_model_options options = {.size = sizeof options, .environment = environment};
+    outcome result;
+    if (PyUnicode_Check(source)) {
+        PyObject *path;
+        if (!PyUnicode_FSConverter(source, &path)) return false;
+        const char *text = PyBytes_AsString(path);
+        ATTEMPT_WITHOUT_GIL(&result, pnn_model_load(text, &options, model, &result.error));
+        Py_DECREF(path);
+    } else {
+        Py_buffer data;
+        if (PyObject_GetBuffer(source, &data, PyBUF_SIMPLE) < 0) return false;
+        /* Another thread could change any other kind of buffer while it is being read. */
+        options.borrow_memory = PyBytes_CheckExact(source);
+        ATTEMPT_WITHOUT_GIL(&result, pnn_model_load_memory(data.buf, (size_t)data.len, &options,
+                                                           model, &result.error));
+        PyBuffer_Release(&data);
+    }
+    return succeeded(module, &result);
+}
+
+PyObject *describe_model(PyObject *module, PyObject *source) {
+    const module_state *state = PyModule_GetState(module);
+    pnn_model *model = NULL;
+    if (!load_model(state, source, NULL, &model)) return NULL;
+    PyObject *entries = PyList_New(0);
+    for (size_t i = 0; entries && pnn_model_entry(model, i); i++) {
+        PyObject *entry = entry_record(state, pnn_model_entry(model, i));
+        if (!entry || PyList_Append(entries, entry) < 0) Py_CLEAR(entries);
+        Py_XDECREF(entry);
+    }
+    pnn_model_release(model);
+    return entries;
+}
+
+static bool prepare(network_object *self, PyObject *source, size_t memory_limit,
+                    const pnn_network_options *options) {
+    pnn_environment_options surroundings = {.size = sizeof surroundings,
+                                            .memory_limit = memory_limit,
+                                            .log = self->log ? network_post_message : NULL,
+                                            .log_user = self};
+    pnn_environment *environment = NULL;
+    outcome result;
+    ATTEMPT(&result, pnn_environment_create(&surroundings, &environment, &result.error));
+    pnn_model *model = NULL;
+    bool is_loaded =
+        succeeded(self->module, &result) && load_model(self->module, source, environment, &model);
+    pnn_environment_release(environment);
+    if (!is_loaded) return false;
+    ATTEMPT_WITHOUT_GIL(&result, pnn_network_prepare(model, options, &self->handle, &result.error));
+    pnn_model_release(model);
+    return succeeded(self->module, &result);
+}
+
+/* `field` is that of the entry point's record. */
+static bool name_side(entry_side *side, PyObject *record, const char *field) {
+    side->records = PyObject_GetAttrString(record, field);
+    side->names = side->records ? PyTuple_New(side->count) : NULL;
+    if (!side->names) return false;
+    for (Py_ssize_t i = 0; i < side->count; i++) {
+        PyObject *name = PyObject_GetAttrString(PyTuple_GetItem(side->records, i), "name");
+        if (!name || PyTuple_SetItem(side->names, i, name) < 0) return false;
+    }
+    return true;
+}
+
+static bool describe_entry(const module_state *module, const pnn_entry_info *info,
+                           entry_point *entry) {
+    entry->info = info;
+    entry->inputs = (entry_side){
+        .noun = "input", .count = (Py_ssize_t)info->input_count, .tensors = info->inputs};
+    entry->outputs = (entry_side){.noun = "output",
+                                  .first = entry->inputs.count,
+                                  .count = (Py_ssize_t)info->output_count,
+                                  .tensors = info->outputs};
+    /* The nodes may be many, and can wait until they are asked for. */
+    pnn_entry_info outline = *info;
+    outline.node_count = 0;
+    PyObject *record = entry_record(module, &outline);
+    if (!record) return false;
+    entry->name = PyObject_GetAttrString(record, "name");
+    bool is_named = entry->name && name_side(&entry->inputs, record, "inputs") &&
+                    name_side(&entry->outputs, record, "outputs");
+    Py_DECREF(record);
+    return is_named;
+}
+
+static bool describe_entries(network_object *self) {
+    size_t count = 0;
+    while (pnn_network_entry(self->handle, count)) count++;
+    self->entries = PyMem_Calloc(count, sizeof *self->entries);
+    if (!self->entries) {
+        PyErr_NoMemory();
+        return false;
+    }
+    self->entry_count = count;
+    for (size_t i = 0; i < count; i++) {
+        if (!describe_entry(self->module, pnn_network_entry(self->handle, i), &self->entries[i]))
+            return false;
+    }
+    return true;
+}
+
+PyObject *load_network(PyObject *module, PyObject *arguments) {
+    pnn_network_options options = {.size = sizeof options};
+    PyObject *type, *source, *pool, *log;
+    int priority;
+    Py_ssize_t token_length, memory_limit;
+    if (!PyArg_ParseTuple(arguments, "OOOO&iO&O&z#nO:load", &type, &source, &pool, as_text,
+                          &options.backends, &priority, as_nanoseconds, &options.deadline_ns,
+                          as_text, &options.cache_folder, &options.cache_token, &token_length,
+                          &memory_limit, &log)) {
+        return NULL;
+    }
+    options.priority = (pnn_priority)priority;
+    options.cache_token_length = (size_t)token_length;
+
+    module_state *state = PyModule_GetState(module);
+    network_object *self = allocate_object(type, state->network_type);
+    if (!self) return NULL;
+    self->module = state;
+    self->pool_capsule = Py_NewRef(pool);
+    self->log = log == Py_None ? NULL : Py_NewRef(log);
+    bool is_ready = as_pool(pool, &self->pool) &&
+                    prepare(self, source, (size_t)memory_limit, &options) && describe_entries(self);
+    network_deliver(self);
+    if (is_ready) return &self->base;
+    Py_DECREF(&self->base);
+    return NULL;
+}

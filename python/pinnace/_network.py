@@ -1,0 +1,135 @@
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from . import _native
+from ._context import Context
+from ._native import Request
+from ._options import FilePath, Priority, check_callback, choice, encoded, invalid, not_negative
+from ._pool import Pool, capsule
+from ._records import Entry, Node
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer as SupportsBuffer
+
+    from ._native import _Arrays
+
+Source: TypeAlias = "FilePath | SupportsBuffer"
+
+
+class Network(_native.Network):
+    """A prepared model, from `pinnace.load`. Safe from any thread."""
+
+    __module__ = "pinnace"
+
+    @property
+    def entries(self) -> dict[str, Entry]:
+        """The entry points by name. The first is the default."""
+        return {entry.name: entry for entry in self._entries()}
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        """Those of the default entry point that are left after folding and fusion."""
+        return self._entries()[0].nodes
+
+    def context(
+        self,
+        *,
+        pool: Pool | None = None,
+        profile: bool = False,
+        lock_memory: bool = False,
+        dump_folder: FilePath | None = None,
+        dump_tensors: bool = False,
+    ) -> Context:
+        """Makes a context, which adds working memory but no weights.
+
+        `pool` takes the place of the network's threads. `lock_memory` has allocating lock the
+        working memory and the weights in RAM. Each run writes its inputs and outputs to
+        `dump_folder` as .npy files, and with `dump_tensors` those between the nodes too.
+        """
+        return self._context(
+            Context, capsule(pool), profile, lock_memory, encoded(dump_folder), dump_tensors
+        )
+
+    def request(
+        self,
+        inputs: "_Arrays | None" = None,
+        outputs: "_Arrays | None" = None,
+        *,
+        entry: str | None = None,
+        forbid_copies: bool = False,
+    ) -> Request:
+        """Binds arrays once, for any number of runs. Each run reads what they hold by then.
+
+        The request holds the outputs that are not given, and each run overwrites them.
+        """
+        request = self._request(entry, forbid_copies)
+        if inputs is not None:
+            request.bind_inputs(inputs)
+        if outputs is not None:
+            request.bind_outputs(outputs)
+        return request
+
+    def measure_peak(self) -> dict[str, float]:
+        """Times each backend's float32 multiply-adds per second on one thread, where it can."""
+        peaks = {each.name: self._measure_peak(index) for index, each in enumerate(self.backends)}
+        return {name: peak for name, peak in peaks.items() if peak}
+
+
+def native_source(source: Source) -> "str | SupportsBuffer":
+    return os.fsdecode(source) if isinstance(source, os.PathLike) else source
+
+
+def describe(path_or_bytes: Source) -> dict[str, Entry]:
+    """A model's entry points as its file has them, even if it cannot be run."""
+    return {entry.name: entry for entry in _native.describe(native_source(path_or_bytes))}
+
+
+def load(
+    path_or_bytes: Source,
+    threads: int = 1,
+    backends: FilePath | Sequence[FilePath] | None = None,
+    *,
+    pool: Pool | None = None,
+    priority: Priority | None = None,
+    deadline: float | None = None,
+    cache_folder: FilePath | None = None,
+    cache_token: bytes | str | None = None,
+    memory_limit: int = 0,
+    log: Callable[[int, str], object] | None = None,
+) -> Network:
+    """Loads a model from a file or from its bytes, and prepares it to run.
+
+    `threads` work together on each run; 0 means as many as the process may use. Give a `pool`
+    instead to share them. A node goes to the first of `backends` that claims it; the default is
+    ["cpu", "reference"], and a path is a plug-in's. `priority` is the default for submissions.
+    Preparing must end by `deadline`, on the clock of `time.monotonic`.
+
+    Packed weights are saved in `cache_folder`, and later mapped from there. A `cache_token` stands
+    for the weights in the key, and must change when they do. `log` is called as `Logger.log` is.
+    """
+    check_callback("log", log)
+    if threads != 1:
+        if pool is not None:
+            raise invalid("give either threads or a pool")
+        pool = Pool(threads)
+    if isinstance(backends, str | os.PathLike):
+        backends = [backends]
+    if backends is not None:
+        # The library knows a path by its slash, and pathlib drops a leading "./".
+        backends = ",".join(
+            name if isinstance(name, str) else str(Path(name).absolute()) for name in backends
+        )
+    return _native.load(
+        Network,
+        native_source(path_or_bytes),
+        capsule(pool),
+        encoded(backends),
+        choice("priority", priority, Priority),
+        deadline,
+        encoded(cache_folder),
+        cache_token,
+        not_negative("memory_limit", memory_limit),
+        log,
+    )
