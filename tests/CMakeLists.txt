@@ -39,10 +39,19 @@ foreach(name IN LISTS programs)
     set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endforeach()
 
-if(TARGET test_real_time)
-    foreach(function malloc calloc aligned_alloc posix_memalign pthread_mutex_lock)
-        target_link_options(test_real_time PRIVATE LINKER:--wrap=${function})
+# Sends a program's calls of these functions, the library's among them, to its own stand-ins.
+function(wrap program)
+    foreach(function IN LISTS ARGN)
+        target_link_options(${program} PRIVATE LINKER:--wrap=${function})
     endforeach()
+endfunction()
+wrap(test_syncing fstatfs ioctl msync)
+wrap(test_working_memory mlock)
+if(TARGET test_real_time)
+    wrap(test_real_time malloc calloc aligned_alloc posix_memalign pthread_mutex_lock)
 endif()
+
+target_compile_definitions(test_cold_start PRIVATE
+    DEMO_MODEL="${PROJECT_SOURCE_DIR}/examples/demo/digits.tflite")
 
 add_subdirectory(conformance)

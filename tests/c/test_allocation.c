@@ -1,6 +1,9 @@
 /* Running out of memory, at every point where the library can. */
-#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
+#include "support/island.h"
+#include "support/jobs.h"
 #include "support/support.h"
 
 /* Repeats a call that ran out of memory. Only one allocation is refused, so it must then pass. */
@@ -101,6 +104,86 @@ TEST(failing_each_allocation_in_turn_leaks_nothing_and_leaves_objects_usable) {
         release_arrays(&inputs[i]);
         release_arrays(&right[i]);
     }
+}
+
+/* A run's own allocations fail its fence. */
+static pnn_status submit_and_wait(pnn_queue *queue, job *j, int ready) {
+    pnn_fence *earlier = j->fence;
+    bool passed = earlier && pnn_fence_wait(earlier, 1, NULL) == PNN_OK;
+    pnn_status status =
+        TRY_SUBMIT(queue, j, .fences = &earlier, .fence_count = passed, WHEN_READABLE(ready));
+    return status == PNN_OK ? outcome(j) : status;
+}
+
+static pnn_model *build_for_island(pnn_environment *environment) {
+    graph *g = new_graph_in(environment, 0);
+    tensor x = input(g, FLOAT32, SHAPE(1, 2));
+    tensor weights = constant(g, FLOAT32, SHAPE(2, 2), ARRAY(float, 0, 1, 1, 0));
+    x = node(g, FLOAT32, OPERANDS(x, weights), "fully_connected");
+    output(g, node(g, FLOAT32, OPERANDS(x, x), "multiply"));
+    return finish(g);
+}
+
+/* Returns how many allocations there were. */
+static size_t use_execution_model(size_t fail_at) {
+    island_reset();
+    size_t descriptors = count_descriptors();
+    path folder = scratch_folder();
+    int file = new_memfd(4096), ready = eventfd(1, EFD_CLOEXEC);
+    ledger accounts = {0};
+    pnn_environment *environment = ledger_environment(&accounts, 0);
+    pnn_model *model = build_for_island(environment);
+    accounts.allocations = 0;
+    accounts.fail_at = fail_at;
+
+    job j = {.x = {2, 3}};
+    pnn_network_options cached = {
+        .size = sizeof cached, .backends = "island,cpu", .cache_folder = folder.text};
+    for (int i = 0; i < 2; i++) {
+        pnn_network_release(j.s.network);
+        ASSERT_RECOVERS(pnn_network_prepare(model, &cached, &j.s.network, why()), j.s.network);
+    }
+    if (!fail_at) assert_int_equal(pnn_network_cache(j.s.network)->result, PNN_CACHE_HIT);
+    pnn_buffer *in, *out;
+    pnn_queue *queue;
+    pnn_buffer_options importing = {.size = sizeof importing, .environment = environment};
+    pnn_queue_options queueing = {
+        .size = sizeof queueing, .environment = environment, .threads = 2};
+    pnn_context_options dumping = {
+        .size = sizeof dumping, .dump_folder = folder.text, .dump_tensors = true};
+    ASSERT_RECOVERS(pnn_buffer_import_memory(j.x, sizeof j.x, &importing, &in, why()), in);
+    ASSERT_RECOVERS(pnn_buffer_import_descriptor(file, 64, 0, &importing, &out, why()), out);
+    ASSERT_RECOVERS(pnn_queue_create(&queueing, &queue, why()), queue);
+    ASSERT_RECOVERS(pnn_context_create(j.s.network, &dumping, &j.s.context, why()), j.s.context);
+    ASSERT_RECOVERS(pnn_request_create(j.s.network, NULL, &j.s.request, why()), j.s.request);
+    ASSERT_OK(TRY_INPUT(&j.s, .buffer = in));
+    ASSERT_OK(TRY_OUTPUT(&j.s, .buffer = out));
+    for (int i = 1; i < 3; i++) {
+        j.x[0] = (float)i;
+        ASSERT_RECOVERS(submit_and_wait(queue, &j, ready), NULL);
+        ASSERT_FLOATS(buffer_at(out, 0), 9, (float)(i * i));
+        ASSERT_RECOVERS(pnn_context_warm_up(j.s.context, j.s.request, why()), NULL);
+    }
+
+    pnn_fence_release(j.fence);
+    pnn_queue_release(queue);
+    pnn_buffer_release(in), pnn_buffer_release(out);
+    stop(&j.s);
+    pnn_network_release(j.s.network);
+    pnn_model_release(model);
+    pnn_environment_release(environment);
+    close(file), close(ready);
+    remove_scratch_folder(&folder);
+    assert_null(accounts.blocks);
+    assert_true(island.releases == island.allocations && island.unimports == island.imports);
+    assert_int_equal(count_descriptors(), descriptors);
+    return accounts.allocations;
+}
+
+TEST(failing_each_allocation_of_caching_importing_and_submitting_does_no_harm) {
+    size_t count = use_execution_model(0);
+    assert_true(count > 10);
+    for (size_t i = 1; i <= count; i++) assert_true(use_execution_model(i) >= i);
 }
 
 static void *refuse(void *user, size_t bytes, size_t alignment) {

@@ -1,15 +1,11 @@
 /* The one test of an internal header: real cgroups cannot be made without privileges. */
-#include <ftw.h>
-#include <limits.h>
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "../../src/base/machine.h"
-#include "support/testing.h"
+#include "support/system.h"
 
 enum { UNLIMITED = 0, MOST_FILES = 4 };
 
@@ -21,33 +17,25 @@ typedef struct tree {
 } tree;
 
 static void write_file(const char *root, const char *folder, const char *name, const char *text) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s/%s", root, folder, name);
-    for (char *slash = path + strlen(root); (slash = strchr(slash + 1, '/'));) {
+    char file[PATH_MAX] = "";
+    append(file, sizeof file, "%s/%s/%s", root, folder, name);
+    for (char *slash = file + strlen(root); (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(path, 0700);
+        mkdir(file, 0700);
         *slash = '/';
     }
-    FILE *file = fopen(path, "w");
-    if (!file) FAIL("cannot write %s", path);
-    fputs(text, file);
-    fclose(file);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
-    return remove(path);
+    save_bytes(file, text, strlen(text));
 }
 
 static void check_tree(tree fake) {
-    char root[] = "cgroup-XXXXXX";
-    assert_non_null(mkdtemp(root));
+    path folder = scratch_folder();
+    const char *root = folder.text;
     if (fake.membership) write_file(root, "proc/self", "cgroup", fake.membership);
     for (size_t i = 0; i < MOST_FILES && fake.files[i][0]; i++) {
         write_file(root, "sys/fs/cgroup", fake.files[i][0], fake.files[i][1]);
     }
     size_t threads = pnn_machine_threads(root), memory = pnn_machine_memory(root);
-    assert_int_equal(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+    remove_scratch_folder(&folder);
 
     cpu_set_t allowed;
     assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);

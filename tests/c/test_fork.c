@@ -1,7 +1,9 @@
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "support/jobs.h"
 #include "support/support.h"
 
 static void assert_results(const session *s, const arrays *inputs, const arrays *right) {
@@ -10,10 +12,22 @@ static void assert_results(const session *s, const arrays *inputs, const arrays 
     release_arrays(&outputs);
 }
 
+/* Returns true in the child, and false in the parent once the child has succeeded. */
+static bool in_child(void) {
+    pid_t child = fork();
+    if (child == 0) {
+        setenv("CMOCKA_TEST_ABORT", "1", true); /* Or a failure would run the other tests here. */
+        alarm(60);
+        return true;
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    return false;
+}
+
 static _Noreturn void carry_on_in_child(const session *s, const arrays *inputs,
                                         const arrays *right) {
-    setenv("CMOCKA_TEST_ABORT", "1", true); /* Or a failure would run the other tests here. */
-    alarm(60);
     assert_results(s, inputs, right);
 
     pnn_pool *pool;
@@ -44,13 +58,54 @@ TEST(child_of_a_live_pool_runs_makes_a_new_pool_and_releases_everything) {
     for (int round = 0; round < 6; round++) {
         assert_results(&s, &inputs, &right);
         if (round % 2) usleep(5000);
-        pid_t child = fork();
-        if (child == 0) carry_on_in_child(&s, &inputs, &right);
-        int status;
-        assert_int_equal(waitpid(child, &status, 0), child);
-        assert_int_equal(status, 0);
+        if (in_child()) carry_on_in_child(&s, &inputs, &right);
     }
     release_arrays(&inputs);
     release_arrays(&right);
     stop(&s);
+}
+
+/* The jobs' gate has a waiter that the child lacks, so the child runs on another backend. */
+static _Noreturn void leave_queue_in_child(pnn_queue *inherited) {
+    job j = {.x = {2, 3}, .s = start_graph(square_graph(2), "cpu")};
+    RENEW_CONTEXT(&j.s, .pool = shared_pool());
+    BIND_INPUT(&j.s, 0, j.x);
+    BIND_OUTPUT(&j.s, 0, j.y);
+    ASSERT_FAILS(TRY_SUBMIT(inherited, &j), PNN_INVALID_ARGUMENT, "fork");
+    run(&j.s);
+    assert_true(take_result(&j));
+
+    pnn_queue *fresh = new_queue(2, 0);
+    pnn_queue_release(inherited);
+    assert_string_equal(ending_journal(), "");
+    release_jobs();
+    SUBMIT(fresh, &j);
+    ASSERT_DONE(&j);
+    pnn_fence_release(j.fence);
+    stop(&j.s);
+    pnn_queue_release(fresh);
+    release_shared();
+    _exit(EXIT_SUCCESS);
+}
+
+TEST(child_of_a_live_queue_releases_it_and_makes_another_without_disturbing_the_parent) {
+    pnn_queue *queue = new_queue(1, 0);
+    ASSERT_SOON(is_idle());
+    if (in_child()) leave_queue_in_child(queue);
+
+    job *running = occupy(queue), *waiting = new_job('w', 1), *fenced = new_job('f', 1);
+    int event = eventfd(0, EFD_CLOEXEC), ended;
+    SUBMIT(queue, waiting);
+    SUBMIT(queue, fenced, AFTER(waiting), WHEN_READABLE(event));
+    ASSERT_OK(pnn_fence_descriptor(fenced->fence, &ended, why()));
+    ASSERT_SOON(is_idle());
+    if (in_child()) leave_queue_in_child(queue);
+
+    assert_false(is_readable(ended));
+    let_go(running);
+    assert_int_equal(eventfd_write(event, 1), 0);
+    ASSERT_DONE(running), ASSERT_DONE(waiting), ASSERT_DONE(fenced);
+    close(event);
+    pnn_queue_release(queue);
+    release_jobs();
 }

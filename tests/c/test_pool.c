@@ -1,10 +1,11 @@
-#include <dirent.h>
 #include <pthread.h>
 #include <sched.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "support/bindings.h"
 #include "support/support.h"
+#include "support/system.h"
 
 enum { PATIENCE_MS = 20000 };
 
@@ -15,12 +16,7 @@ static pnn_pool *new_pool(size_t threads) {
     return pool;
 }
 
-static pnn_network *square(int64_t length) {
-    graph *g = new_graph(0);
-    tensor x = input(g, FLOAT32, SHAPE(length));
-    output(g, node(g, FLOAT32, OPERANDS(x, x), "multiply"));
-    return prepare_graph(g, "probe");
-}
+static pnn_network *square(int64_t length) { return prepare_graph(square_graph(length), "probe"); }
 
 enum { THREADS = 3, UNITS = 10007 };
 
@@ -127,14 +123,6 @@ TEST(run_never_waits_for_other_runs_to_leave_the_pool) {
     pnn_network_release(network);
 }
 
-/* Whether the process used under a tenth of a processor for a while. */
-static bool is_idle(void) {
-    enum { WHILE_MS = 50 };
-    clock_t before = clock();
-    usleep(WHILE_MS * 1000);
-    return clock() - before < CLOCKS_PER_SEC * WHILE_MS / 1000 / 10;
-}
-
 TEST(threads_sleep_between_runs_and_wake_for_the_next) {
     for (int round = 0; round < 2; round++) {
         run_on_every_thread(shared_pool());
@@ -142,13 +130,40 @@ TEST(threads_sleep_between_runs_and_wake_for_the_next) {
     }
 }
 
-static size_t count_threads(void) {
-    DIR *folder = opendir("/proc/self/task");
-    if (!folder) FAIL("cannot list the threads");
-    size_t count = 0;
-    for (struct dirent *entry; (entry = readdir(folder));) count += entry->d_name[0] != '.';
-    closedir(folder);
-    return count;
+static uint64_t processor_ns(clockid_t clock) {
+    struct timespec time;
+    assert_int_equal(clock_gettime(clock, &time), 0);
+    return (uint64_t)time.tv_sec * 1000 * MILLISECOND_NS + (uint64_t)time.tv_nsec;
+}
+
+static uint64_t other_threads_ns(void) {
+    uint64_t own = processor_ns(CLOCK_THREAD_CPUTIME_ID);
+    return processor_ns(CLOCK_PROCESS_CPUTIME_ID) - own;
+}
+
+TEST(burst_keeps_the_pool_awake_between_frames_and_no_longer_than_asked) {
+    static float x[UNITS], y[UNITS];
+    const uint64_t awake[] = {PATIENCE_NS, 20 * MILLISECOND_NS};
+    for (size_t i = 0; i < COUNT(awake); i++) {
+        pnn_pool *pool = new_pool(2);
+        session s = start_graph(square_graph(UNITS), "probe");
+        RENEW_CONTEXT(&s, .pool = pool);
+        pnn_pool_release(pool);
+        BIND_INPUT(&s, 0, x);
+        BIND_OUTPUT(&s, 0, y);
+        for (int frame = 1; frame < 4; frame++) {
+            x[UNITS - 1] = (float)frame;
+            ASSERT_OK(TRY_RUN(&s, .keep_awake_ns = awake[i]));
+            ASSERT_FLOATS(&y[UNITS - 1], (float)(frame * frame));
+        }
+        uint64_t spun = other_threads_ns() + 30 * MILLISECOND_NS;
+        ASSERT_SOON(i == 0 ? other_threads_ns() > spun : is_idle());
+
+        /* Releasing a pool does not wait for it to stop spinning. */
+        uint64_t before = pnn_now_ns();
+        stop(&s);
+        assert_true(pnn_now_ns() - before < PATIENCE_NS / 2);
+    }
 }
 
 TEST(only_a_pool_starts_threads_and_releasing_it_ends_them) {
@@ -165,8 +180,7 @@ TEST(only_a_pool_starts_threads_and_releasing_it_ends_them) {
     assert_in_range(count_threads(), 9, before + 8);
     pnn_pool_release(pool);
     /* The kernel lists a joined thread for a moment longer. */
-    for (int waited = 0; count_threads() > before && waited < PATIENCE_MS; waited++) usleep(1000);
-    assert_in_range(count_threads(), 1, before);
+    ASSERT_SOON(count_threads() <= before);
     release_arrays(&inputs);
     release_arrays(&outputs);
     stop(&s);

@@ -1,6 +1,9 @@
 /* Random graphs must give what they give when every tensor is an output on `reference`, where
- * nothing can be fused, reused or computed in place. */
+ * nothing can be fused, reused or computed in place. That holds on any mix of backends, however
+ * the inputs and outputs are bound. */
+#include "support/island.h"
 #include "support/support.h"
+#include "support/witness.h"
 
 enum { GRAPHS = 400, MOST_NODES = 14, MOST_VALUES = 40 };
 
@@ -97,7 +100,11 @@ static void grow_pool(grower *w, value x) {
 static void grow_reshape(grower *w, value x) {
     if (between(w, 0, 1)) x = (value){x.tensor, x.width, x.channels, x.height};
     tensor shape = INDEXES(w->g, 1, x.height, -1, x.channels);
+    /* A view has the label of the tensor whose memory it is. */
+    unsigned next = w->g->label;
+    w->g->label = x.tensor.label;
     keep_like(w, node(w->g, x.tensor.encoding, OPERANDS(x.tensor, shape), "reshape"), x);
+    w->g->label = next;
 }
 
 static void grow_pad(grower *w, value x) {
@@ -139,6 +146,7 @@ static graph *random_graph(uint64_t seed, bool expose_all) {
         grow_prelu,   grow_convolution, grow_convolution, grow_depthwise,   grow_pool,
         grow_reshape, grow_reshape,     grow_pad,         grow_concatenate, grow_split};
     grower w = {.g = new_graph(seed)};
+    w.g->label = 1;
     pnn_type type = seed % 2 ? PNN_FLOAT32 : PICK(&w.g->random, kernel_types);
     value x = {.height = between(&w, 1, 6)};
     x.width = between(&w, 1, 6);
@@ -162,8 +170,22 @@ static graph *random_graph(uint64_t seed, bool expose_all) {
 }
 
 TEST(random_graphs_match_their_fully_exposed_twins) {
+    static const char *const lists[] = {"cpu,reference", "probe,cpu,reference",
+                                        "island,cpu,reference", "island:add,probe,cpu,reference",
+                                        "island:add,island:multiply,cpu,reference"};
     for (uint64_t seed = 0; seed < GRAPHS; seed++) {
+        island.refuse_imports = seed % 3 == 0;
         CHECK_KERNELS(random_graph(seed, false), .oracle = random_graph(seed, true),
-                      .backends = seed % 3 ? "cpu,reference" : "probe,cpu,reference");
+                      .backends = lists[seed % COUNT(lists)], .random_layouts = true);
     }
+    assert_true(island.uploaded && island.downloaded && island.synced_to && island.synced_from);
+    assert_int_equal(island.releases, island.allocations);
+    assert_int_equal(island.unimports, island.imports);
+}
+
+TEST(no_two_live_tensors_overlap) {
+    size_t sharing = 0;
+    for (uint64_t seed = 0; seed < GRAPHS; seed++)
+        sharing += check_lifetimes(random_graph(seed, false));
+    assert_true(sharing > GRAPHS);
 }

@@ -4,6 +4,7 @@
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -11,7 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "support/bindings.h"
 #include "support/support.h"
+#include "support/system.h"
 
 static volatile size_t calls;
 
@@ -42,10 +45,12 @@ static void unmap_block(void *user, void *memory, size_t bytes) {
     munmap(memory, bytes);
 }
 
-/* Anything but exiting, and reading the count of page faults, then kills the process. */
-static void forbid_system_calls(void) {
+/* Anything but exiting, and reading the count of page faults, then kills the process. A run with a
+ * deadline may also read the clock, which some machines cannot do without the kernel. */
+static void forbid_system_calls(bool reads_clock) {
     struct sock_filter filter[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, reads_clock ? SYS_clock_gettime : SYS_exit_group, 3, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 2, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getrusage, 1, 0),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
@@ -74,14 +79,18 @@ typedef struct scenario {
     void (*misdeed)(void); /* Shows that the watch sees what it is meant to. */
 } scenario;
 
-static verdict watch_runs(const scenario *what) {
+static session start_classifier(const scenario *what) {
     pnn_allocator allocator = {NULL, map_block, unmap_block};
     pnn_environment_options options = {.size = sizeof options, .allocator = &allocator};
     pnn_environment *environment;
     ASSERT_OK(pnn_environment_create(&options, &environment, why()));
     graph *g = new_graph_in(environment, 1);
     add_classifier(g, what->type, PNN_OPEN);
-    session s = start_graph(g, what->backends);
+    return start_graph(g, what->backends);
+}
+
+static verdict watch_runs(const scenario *what) {
+    session s = start_classifier(what);
 
     /* For each of two batch sizes, the same inputs at three addresses. The last are bound while
      * allocating, and their outputs stay poisoned. */
@@ -96,7 +105,7 @@ static verdict watch_runs(const scenario *what) {
         ASSERT_OK(pnn_context_allocate(s.context, s.request, why()));
     }
 
-    forbid_system_calls();
+    forbid_system_calls(false);
     calls = 0;
     long faults = page_faults();
     bool right = pnn_context_allocate(s.context, s.request, NULL) == PNN_OK;
@@ -113,17 +122,68 @@ static verdict watch_runs(const scenario *what) {
     return right ? CLEAN : WRONG;
 }
 
-static const char *judge(scenario what) {
+/* Padded frames in imported memory, one output there too and one held, in a supplied arena that
+ * nothing has touched, with deadlines and timing. */
+static verdict watch_camera(const scenario *what) {
+    enum { FRAMES = 3, STRIDE = 320, FRAME_BYTES = 24 * STRIDE, RESULT_BYTES = 2048 };
+    session s = start_classifier(what);
+    pnn_buffer *frames[FRAMES];
+    pnn_binding in[FRAMES], out[FRAMES][2];
+    for (int i = 0; i < FRAMES; i++) {
+        frames[i] = new_buffer(FRAME_BYTES + RESULT_BYTES);
+        fill_random(&(generator){1}, what->type, buffer_at(frames[i], 0), FRAME_BYTES, 1);
+        memset(buffer_at(frames[i], FRAME_BYTES), 0xff, RESULT_BYTES);
+        in[i] = BINDING(.buffer = frames[i], .length = FRAME_BYTES, .row_stride = STRIDE);
+        out[i][0] = BINDING(.buffer = frames[i], .offset = FRAME_BYTES);
+        out[i][1] = BINDING(.index = 1, .held = true);
+    }
+    ASSERT_OK(pnn_request_bind_inputs(s.request, &in[2], 1, why()));
+    ASSERT_OK(pnn_request_bind_outputs(s.request, out[2], 2, why()));
+    assert_null(plan(&s)->not_real_time);
+    ASSERT_OK(pnn_context_supply(s.context, new_buffer(plan(&s)->arena_bytes), why()));
+    ASSERT_OK(pnn_context_allocate(s.context, s.request, why()));
+    const pnn_run_options *options = RUN_OPTIONS(.deadline_ns = FAR_OFF, .timed = true);
+
+    forbid_system_calls(true);
+    calls = 0;
+    long faults = page_faults();
+    bool right = true;
+    for (int i = 0; i < 2; i++) {
+        right = right && pnn_request_bind_inputs(s.request, &in[i], 1, NULL) == PNN_OK &&
+                pnn_request_bind_outputs(s.request, out[i], 2, NULL) == PNN_OK &&
+                pnn_run(s.context, s.request, options, NULL) == PNN_OK;
+        pnn_context_cancel(s.context);
+    }
+    if (calls) return ALLOCATION_OR_LOCK;
+    if (page_faults() != faults) return PAGE_FAULT;
+    const void *first = buffer_at(frames[0], FRAME_BYTES);
+    right = right && !memcmp(first, buffer_at(frames[1], FRAME_BYTES), RESULT_BYTES) &&
+            memcmp(first, buffer_at(frames[2], FRAME_BYTES), RESULT_BYTES) != 0;
+    return right && last_report(&s)->bytes_copied == 0 ? CLEAN : WRONG;
+}
+
+static const char *judge_by(verdict (*watch)(const scenario *), scenario what) {
     pid_t child = fork();
     if (child == 0) {
         setenv("CMOCKA_TEST_ABORT", "1", true); /* Or a failure would run the other tests here. */
-        _exit(watch_runs(&what));
+        _exit(watch(&what));
     }
     int status;
     assert_int_equal(waitpid(child, &status, 0), child);
     if (WIFSIGNALED(status))
         return verdict_names[WTERMSIG(status) == SIGSYS ? SYSTEM_CALL : BROKEN];
     return verdict_names[WEXITSTATUS(status) < BROKEN ? WEXITSTATUS(status) : BROKEN];
+}
+
+static const char *judge(scenario what) { return judge_by(watch_runs, what); }
+
+TEST(first_run_on_buffers_padded_rows_and_supplied_memory_is_real_time) {
+    for (size_t t = 0; t < COUNT(kernel_types); t++) {
+        assert_string_equal(judge_by(watch_camera, (scenario){kernel_types[t], "reference", NULL}),
+                            "clean");
+        assert_string_equal(judge_by(watch_camera, (scenario){kernel_types[t], "cpu", NULL}),
+                            "clean");
+    }
 }
 
 TEST(first_run_with_new_bindings_is_real_time) {

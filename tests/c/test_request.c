@@ -1,4 +1,5 @@
 /* Bindings, and what a run checks before it writes anything. */
+#include "support/bindings.h"
 #include "support/support.h"
 
 typedef struct fixture {
@@ -35,17 +36,13 @@ static pnn_status try_run(const fixture *f) {
     return pnn_run(f->s.context, f->s.request, NULL, why());
 }
 
-#define BINDING(...) ((pnn_binding){.size = sizeof(pnn_binding), __VA_ARGS__})
-#define TRY_INPUT(f, ...) pnn_request_bind_inputs((f).s.request, &BINDING(__VA_ARGS__), 1, why())
-#define TRY_OUTPUT(f, ...) pnn_request_bind_outputs((f).s.request, &BINDING(__VA_ARGS__), 1, why())
-
 TEST(bindings_are_found_by_name) {
     fixture f;
     set_up(&f);
-    ASSERT_OK(TRY_INPUT(f, .name = "input_1", .data = f.y, .length = sizeof f.y));
-    ASSERT_OK(TRY_INPUT(f, .name = "input_0", .index = 9, .data = f.x, .length = sizeof f.x));
-    ASSERT_OK(TRY_OUTPUT(f, .name = "product", .data = f.product, .length = sizeof f.product));
-    ASSERT_OK(TRY_OUTPUT(f, .name = "sum", .data = f.sum, .length = sizeof f.sum));
+    ASSERT_OK(TRY_INPUT(&f.s, .name = "input_1", .data = f.y, .length = sizeof f.y));
+    ASSERT_OK(TRY_INPUT(&f.s, .name = "input_0", .index = 9, .data = f.x, .length = sizeof f.x));
+    ASSERT_OK(TRY_OUTPUT(&f.s, .name = "product", .data = f.product, .length = sizeof f.product));
+    ASSERT_OK(TRY_OUTPUT(&f.s, .name = "sum", .data = f.sum, .length = sizeof f.sum));
     run_and_stop(&f);
 }
 
@@ -55,25 +52,25 @@ TEST(wrong_binding_is_refused_and_changes_nothing) {
     float other[8] = {9, 9};
     const size_t length = sizeof f.x;
     const pnn_status invalid = PNN_INVALID_ARGUMENT;
-    ASSERT_FAILS(TRY_INPUT(f, .name = "sum", .data = other, .length = length), invalid, "'sum'");
-    ASSERT_FAILS(TRY_INPUT(f, .index = 2, .data = other, .length = length), invalid, "2");
-    ASSERT_FAILS(TRY_INPUT(f, .data = NULL, .length = length), invalid, "input_0", "NULL");
-    ASSERT_FAILS(TRY_INPUT(f, .data = other, .length = 20), invalid, "input_0", "20", "24");
-    ASSERT_FAILS(TRY_INPUT(f, .data = other, .length = 28), invalid, "input_0", "28", "24");
-    ASSERT_FAILS(TRY_INPUT(f, .data = other, .length = 20, .shape = &SHAPE(2, 3)), invalid, "20",
+    ASSERT_FAILS(TRY_INPUT(&f.s, .name = "sum", .data = other, .length = length), invalid, "'sum'");
+    ASSERT_FAILS(TRY_INPUT(&f.s, .index = 2, .data = other, .length = length), invalid, "2");
+    ASSERT_FAILS(TRY_INPUT(&f.s, .data = NULL, .length = length), invalid, "input_0", "NULL");
+    ASSERT_FAILS(TRY_INPUT(&f.s, .data = other, .length = 20), invalid, "input_0", "20", "24");
+    ASSERT_FAILS(TRY_INPUT(&f.s, .data = other, .length = 28), invalid, "input_0", "28", "24");
+    ASSERT_FAILS(TRY_INPUT(&f.s, .data = other, .length = 20, .shape = &SHAPE(2, 3)), invalid, "20",
                  "24");
-    ASSERT_FAILS(TRY_INPUT(f, .data = other, .length = length, .type = PNN_INT32), invalid, "int32",
-                 "float32");
+    ASSERT_FAILS(TRY_INPUT(&f.s, .data = other, .length = length, .type = PNN_INT32), invalid,
+                 "int32", "float32");
     const pnn_shape shapes[] = {SHAPE(3, 2),        SHAPE(6),      SHAPE(1, 2, 3),
                                 SHAPE(PNN_OPEN, 3), SHAPE(-2, -3), {.rank = PNN_MAX_RANK + 1},
                                 {.rank = PNN_OPEN}};
     for (size_t i = 0; i < COUNT(shapes); i++) {
-        ASSERT_FAILS(TRY_INPUT(f, .data = other, .length = length, .shape = &shapes[i]), invalid,
+        ASSERT_FAILS(TRY_INPUT(&f.s, .data = other, .length = length, .shape = &shapes[i]), invalid,
                      "input_0");
     }
-    ASSERT_FAILS(TRY_OUTPUT(f, .name = "input_0", .data = other, .length = length), invalid,
+    ASSERT_FAILS(TRY_OUTPUT(&f.s, .name = "input_0", .data = other, .length = length), invalid,
                  "input_0");
-    ASSERT_FAILS(TRY_OUTPUT(f, .data = other, .length = length, .type = PNN_UINT8), invalid,
+    ASSERT_FAILS(TRY_OUTPUT(&f.s, .data = other, .length = length, .type = PNN_UINT8), invalid,
                  "uint8");
 
     const pnn_binding good_then_bad[] = {BINDING(.data = other, .length = length),
@@ -90,7 +87,8 @@ TEST(wrong_binding_is_refused_and_changes_nothing) {
 TEST(output_of_the_wrong_shape_is_refused) {
     fixture f;
     set_up_bound(&f);
-    pnn_status status = TRY_OUTPUT(f, .data = f.sum, .length = sizeof f.sum, .shape = &SHAPE(3, 2));
+    pnn_status status =
+        TRY_OUTPUT(&f.s, .data = f.sum, .length = sizeof f.sum, .shape = &SHAPE(3, 2));
     ASSERT_FAILS(status == PNN_OK ? try_run(&f) : status, PNN_INVALID_ARGUMENT, "sum");
     ASSERT_FLOATS(f.product, 0, 0);
     stop(&f.s);

@@ -158,5 +158,8 @@ TEST(releasing_null_does_nothing) {
     pnn_pool_release(NULL);
     pnn_context_release(NULL);
     pnn_request_release(NULL);
+    pnn_buffer_release(NULL);
+    pnn_queue_release(NULL);
+    pnn_fence_release(NULL);
     assert_int_equal(shared_ledger.live_bytes, before);
 }

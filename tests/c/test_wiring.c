@@ -1,6 +1,7 @@
 /* How a graph's inputs and outputs reach the caller's memory, and when that takes a copy. */
 #include <string.h>
 
+#include "support/bindings.h"
 #include "support/support.h"
 
 static const char *const backend_lists[] = {"cpu,reference", "reference"};
@@ -29,6 +30,18 @@ static void check_copies(const session *s, const arrays *inputs, const arrays *o
     pnn_request_release(strict.request);
 }
 
+/* The same results, at the same cost, with everything in imported memory. */
+static void check_imported(const session *s, const arrays *inputs, const arrays *right,
+                           size_t copied) {
+    layout imported[MOST_ARRAYS];
+    for (size_t i = 0; i < COUNT(imported); i++) imported[i] = (layout){.in_buffer = true};
+    arrays outputs = new_outputs(s, GUARD_END);
+    run_laid_out(s, inputs, imported, &outputs, imported);
+    assert_true(same_bits(&outputs, right));
+    assert_int_equal(last_report(s)->bytes_copied, copied);
+    release_arrays(&outputs);
+}
+
 /* Every input is 1, 2, 3, 4. `answers` holds all of the outputs, one after another. */
 static void check_wiring(graph *g, size_t copied, const float *answers) {
     pnn_model *model = finish(g);
@@ -51,6 +64,7 @@ static void check_wiring(graph *g, size_t copied, const float *answers) {
                 answer += pnn_shape_elements(&outputs.items[i].shape);
             }
             check_copies(&s, &inputs, &outputs, copied);
+            check_imported(&s, &inputs, &outputs, copied);
             release_arrays(&inputs);
             release_arrays(&outputs);
         }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "bindings.h"
 #include "shared.h"
 
 #define TOLERANCE 2e-5F
@@ -90,6 +91,10 @@ static void check_backends(checker *c) {
     for (trial *t = c->trials; t < c->trials + COUNT(c->trials); t++) {
         run_trial(&s, t, &t->parallel);
         if (!same_bits(&t->serial, &t->parallel)) MISMATCH(c, "%s", "threads change the result");
+    }
+    for (trial *t = c->trials; c->options.random_layouts && t < c->trials + COUNT(c->trials); t++) {
+        run_in_random_layouts(&s, &c->listed.random, &t->inputs, &t->parallel);
+        if (!same_bits(&t->serial, &t->parallel)) MISMATCH(c, "%s", "layouts change the result");
     }
     stop(&s);
     pnn_network_release(network);

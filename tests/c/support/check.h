@@ -26,7 +26,8 @@ typedef struct check {
     /* A float's error is measured against its size, or against this if that is more. The default
      * is 1, which suits sums of terms of about that size. */
     float floor;
-    size_t steps; /* If not 0, how many the plan must have. */
+    bool random_layouts; /* Also run with each input and output bound in a random way. */
+    size_t steps;        /* If not 0, how many the plan must have. */
 
     /* For CHECK_ANSWER: the only input and output. */
     const void *given;

@@ -67,12 +67,22 @@ static tensor listed(graph *g, pnn_tensor_id id, const char *kind, const pnn_ten
         LIST(g, " (%.9g, %d%s)", form.scale, form.zero_point,
              info->quantization.count > 1 ? ", ..." : "");
     }
-    return (tensor){id, form};
+    return (tensor){.id = id, .encoding = form};
+}
+
+static tensor labelled(graph *g, pnn_tensor_id (*add)(pnn_builder *, const pnn_tensor_info *),
+                       const char *kind, pnn_tensor_info info) {
+    char name[16];
+    snprintf(name, sizeof name, "%u", g->label);
+    if (g->label) info.name = name;
+    tensor value = listed(g, add(g->builder, &info), kind, &info);
+    if (g->label) LIST(g, " labelled %s", name);
+    if (g->label) value.label = g->label++;
+    return value;
 }
 
 tensor input(graph *g, encoding form, pnn_shape shape) {
-    pnn_tensor_info info = describe(&form, shape);
-    return listed(g, pnn_builder_input(g->builder, &info), "input ", &info);
+    return labelled(g, pnn_builder_input, "input ", describe(&form, shape));
 }
 
 void output(graph *g, tensor value) {
@@ -81,8 +91,7 @@ void output(graph *g, tensor value) {
 }
 
 tensor result(graph *g, encoding form) {
-    pnn_tensor_info info = describe(&form, (pnn_shape){.rank = PNN_OPEN});
-    return listed(g, pnn_builder_tensor(g->builder, &info), "", &info);
+    return labelled(g, pnn_builder_tensor, "", describe(&form, (pnn_shape){.rank = PNN_OPEN}));
 }
 
 tensor quantized_constant(graph *g, pnn_type type, pnn_shape shape, pnn_quantization quantization,
@@ -171,6 +180,13 @@ tensor node(graph *g, encoding form, operands inputs, const char *format, ...) {
     tensor value = result(g, form);
     add_node(g, OPERANDS(value), inputs, text);
     return value;
+}
+
+graph *square_graph(int64_t length) {
+    graph *g = new_graph(0);
+    tensor x = input(g, FLOAT32, SHAPE(length));
+    output(g, node(g, FLOAT32, OPERANDS(x, x), "multiply"));
+    return g;
 }
 
 encoding random_encoding(graph *g, pnn_type type) {

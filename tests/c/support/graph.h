@@ -33,6 +33,7 @@ typedef struct encoding {
 typedef struct tensor {
     pnn_tensor_id id;
     encoding encoding;
+    unsigned label;
 } tensor;
 
 typedef struct operands {
@@ -45,6 +46,7 @@ typedef struct operands {
 typedef struct graph {
     pnn_builder *builder;
     generator random;
+    unsigned label;     /* If not 0, it names the next input or result, and counts up. */
     char listing[8192]; /* What was added, for a failing test to print. */
 } graph;
 
@@ -83,6 +85,9 @@ void add_node(graph *g, operands outputs, operands inputs, const char *text);
 /* Adds a node with one output, of the given encoding. */
 __attribute__((format(printf, 4, 5))) tensor node(graph *g, encoding form, operands inputs,
                                                   const char *format, ...);
+
+/* y = x * x, on float32 vectors. Every backend runs it. */
+graph *square_graph(int64_t length);
 
 /* Float32, int8 and uint8. */
 extern const pnn_type kernel_types[3];

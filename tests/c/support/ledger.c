@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "island.h"
 #include "probe.h"
 #include "testing.h"
+#include "witness.h"
 
 /* Large as an integer, and near the largest float32. */
 enum { JUNK = 0x7e };
@@ -60,7 +62,8 @@ static void release(void *user, void *memory, size_t bytes) {
 }
 
 pnn_environment *ledger_environment(ledger *accounts, size_t memory_limit) {
-    static const pnn_backend *const backends[] = {&probe_backend};
+    static const pnn_backend *const backends[] = {&probe_backend, &island_backend,
+                                                  &witness_backend};
     pnn_allocator allocator = {accounts, allocate, release};
     pnn_environment_options options = {.size = sizeof options,
                                        .allocator = &allocator,

@@ -14,7 +14,7 @@ typedef struct ledger {
     ledger_block *blocks;
 } ledger;
 
-/* An environment that allocates from `accounts`, and offers the probe backend. */
+/* An environment that allocates from `accounts`, and offers the probe, island and witness. */
 pnn_environment *ledger_environment(ledger *accounts, size_t memory_limit);
 
 /* Fills the newest live block of this size with junk, and says whether there was one. */
