@@ -35,8 +35,8 @@ def test_tensors_at_offsets_in_one_buffer_are_used_in_place(network):
     assert context.report.bytes_copied == 0
 
 
-def test_run_reads_and_writes_part_of_a_descriptor(network):
-    with os.fdopen(os.memfd_create("ring"), "r+b", buffering=0) as file:
+def test_run_reads_and_writes_part_of_a_descriptor(network, tmp_path):
+    with (tmp_path / "ring").open("w+b", buffering=0) as file:
         file.write(bytes(5000) + X.tobytes() + bytes(5000))
         buffer = pinnace.Buffer.from_descriptor(file, 5000, 48)
         assert pinnace.Buffer.from_descriptor(file.fileno(), 5000).nbytes == 5024
