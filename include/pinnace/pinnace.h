@@ -238,7 +238,8 @@ typedef struct pnn_network_options {
      * environment is the plug-in pinnace-backends/NAME.so, in this library's folder. */
     const char *backends;
     pnn_priority priority;
-    uint64_t deadline_ns; /* For preparing. It is checked between passes and between nodes. */
+    uint64_t deadline_ns; /* For preparing. It is checked between stages, and between nodes as they
+                             are packed. */
     /* Where packed weights are saved, and later mapped from. The folder is made if need be. No
      * trouble with it makes preparing fail, and its files may be deleted at any time. */
     const char *cache_folder;
@@ -527,7 +528,8 @@ PNN_API PNN_CHECKED pnn_status pnn_run(pnn_context *context, pnn_request *reques
                                        const pnn_run_options *options, pnn_error *error);
 
 /* Makes the context's current run, if it has one, end with PNN_CANCELLED. Later runs are not
- * affected. Safe from any thread, and from a signal handler. */
+ * affected. Safe from any thread, and from a signal handler. A submission that is paused learns of
+ * it only when a thread is next free; pnn_fence_cancel is prompt. */
 PNN_API void pnn_context_cancel(pnn_context *context);
 
 typedef struct pnn_step_time {
@@ -591,7 +593,8 @@ typedef struct pnn_submit_options {
     size_t size;
     const pnn_run_options *run;
     /* Higher priorities go first, and a running one yields to them between steps. A lower one gets
-     * a turn after being passed over 8 times. */
+     * a turn of 1 ms after being passed over 8 times, and rises to the priority of a run that waits
+     * for it. */
     pnn_priority priority;
     /* Take the place of this context's last submission, if that has not started. It then ends with
      * PNN_SUPERSEDED. */

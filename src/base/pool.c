@@ -7,6 +7,7 @@
 
 #include <sched.h>
 
+#include "base/float_mode.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 
@@ -24,6 +25,7 @@ typedef struct seat {
     atomic_size_t longest;
     share *shares;
     pnn_job job;
+    uint64_t float_mode;
     size_t piece_units; /* More than 1 only for a job whose units overflow a share. */
     _Alignas(CACHE_LINE) atomic_uint unfinished;
     atomic_bool caller_sleeps;
@@ -103,9 +105,11 @@ static void help(const pnn_pool *pool, seat *at, size_t thread) {
     for (size_t i = 0; i < pool->threads; i++) {
         share *from = &at->shares[(thread + i) % pool->threads];
         for (size_t begin, end; claim(from, i == 0, grain, longest, &begin, &end);
-             finished += end - begin)
+             finished += end - begin) {
+            if (!finished && thread) pnn_set_float_mode(at->float_mode);
             at->job.work(at->job.argument, thread, begin * at->piece_units,
                          pnn_min(end * at->piece_units, at->job.units), finished > 0);
+        }
     }
     if (finished && atomic_fetch_sub(&at->unfinished, (unsigned)finished) == finished &&
         atomic_load(&at->caller_sleeps))
@@ -161,6 +165,7 @@ void pnn_pool_run(pnn_pool *pool, const pnn_job *job) {
         return;
     }
     at->job = *job;
+    at->float_mode = pnn_float_mode();
     at->piece_units = job->units / INT32_MAX + 1;
     size_t pieces = pnn_divide_up(job->units, at->piece_units);
     atomic_store_explicit(&at->grain, job->grain / at->piece_units, memory_order_relaxed);

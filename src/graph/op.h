@@ -14,10 +14,10 @@ typedef enum pnn_attribute_kind {
 typedef struct pnn_attribute_rule {
     const char *name;
     pnn_attribute_kind kind;
+    float standard; /* The default, for each element. */
     int64_t lowest; /* Bounds on each integer. */
     int64_t highest;
-    size_t count;   /* Of INTEGERS. */
-    float standard; /* The default, for each element. */
+    size_t count; /* Of INTEGERS. */
 } pnn_attribute_rule;
 
 enum {

@@ -35,8 +35,9 @@ static tally tally_window(const pnn_call *call, const pnn_window *window, size_t
     pnn_unravel(&pnn_output(call->node)->shape, output, at);
     pnn_taps rows = pnn_window_taps(&window->y, at[1]);
     pnn_taps columns = pnn_window_taps(&window->x, at[2]);
-    tally found = {.largest = -INFINITY,
-                   .count = (rows.end - rows.begin) * (columns.end - columns.begin)};
+    tally found = {
+        .largest = -INFINITY,
+        .count = pnn_clamp((rows.end - rows.begin) * (columns.end - columns.begin), 1, INT64_MAX)};
     for (int64_t y = rows.first + rows.begin; y < rows.first + rows.end; y++)
         for (int64_t x = columns.first + columns.begin; x < columns.first + columns.end; x++) {
             size_t index = pnn_window_pixel(window, at[0], y, x) + (size_t)at[3];

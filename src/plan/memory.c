@@ -1,19 +1,8 @@
 /* The arena planner. A block is memory that is live over a run of steps: a tensor with those that
- * overwrite it in place, or a step's scratch. The largest are placed first, each in the tightest
- * gap among the blocks that are live at the same time. */
-#include <stdlib.h>
-
+ * overwrite it in place, or a step's scratch. */
 #include "base/sizes.h"
+#include "plan/offsets.h"
 #include "plan/planner.h"
-
-typedef struct pnn_block {
-    size_t space;
-    size_t bytes;
-    size_t first_step;
-    size_t last_step;
-    size_t offset;
-    struct pnn_block *above; /* Placed blocks, in order of offset. */
-} pnn_block;
 
 typedef struct block_list {
     pnn_block *blocks;
@@ -71,7 +60,7 @@ static void make_blocks(const pnn_planner *planner, block_list *list, pnn_block 
             output->block = i == 0 ? find_reusable(&step->spec, replicas, s) : NULL;
             if (!output->block)
                 output->block = add_block(list, output->location.space, aligned(output->bytes), s);
-            output->block->last_step = output->last_step;
+            output->block->last_step = pnn_min(output->last_step, plan->info.step_count - 1);
         }
         step->scratch_stride = aligned(step->spec.scratch_bytes);
         if (step->scratch_stride)
@@ -80,48 +69,18 @@ static void make_blocks(const pnn_planner *planner, block_list *list, pnn_block 
     }
 }
 
-static int largest_then_earliest(const void *a, const void *b) {
-    const pnn_block *first = *(const pnn_block *const *)a;
-    const pnn_block *second = *(const pnn_block *const *)b;
-    if (first->bytes != second->bytes) return first->bytes < second->bytes ? 1 : -1;
-    return (first > second) - (first < second);
-}
-
-static void place(pnn_block *block, pnn_block **lowest) {
-    size_t free_from = 0;
-    size_t tightest = SIZE_MAX;
-    for (const pnn_block *other = *lowest; other; other = other->above) {
-        if (other->last_step < block->first_step || other->first_step > block->last_step) continue;
-        size_t gap = other->offset > free_from ? other->offset - free_from : 0;
-        if (gap >= block->bytes && gap < tightest) {
-            tightest = gap;
-            block->offset = free_from;
-        }
-        free_from = pnn_max(free_from, pnn_add_sizes(other->offset, other->bytes));
-    }
-    if (tightest == SIZE_MAX) block->offset = free_from;
-
-    while (*lowest && (*lowest)->offset < block->offset) lowest = &(*lowest)->above;
-    block->above = *lowest;
-    *lowest = block;
-}
-
 pnn_status pnn_plan_memory(pnn_planner *planner, pnn_error *error) {
     pnn_plan *plan = planner->plan;
     size_t step_count = plan->info.step_count;
     size_t most = plan->slot_count + step_count;
     block_list list = {pnn_arena_array(&planner->temporary, pnn_block, most), 0};
-    pnn_block **order = pnn_arena_array(&planner->temporary, pnn_block *, most);
     pnn_block **scratch = pnn_arena_array(&planner->temporary, pnn_block *, step_count);
-    if (!list.blocks || !order || !scratch) return pnn_out_of_memory(error);
+    if (!list.blocks || !scratch) return pnn_out_of_memory(error);
     make_blocks(planner, &list, scratch);
 
-    for (size_t i = 0; i < list.count; i++) order[i] = &list.blocks[i];
-    qsort(order, list.count, sizeof(pnn_block *), largest_then_earliest);
-    pnn_block *lowest[PNN_MAX_SPACES] = {0};
+    PNN_TRY(pnn_assign_offsets(list.blocks, list.count, step_count, &planner->temporary, error));
     for (size_t i = 0; i < list.count; i++) {
-        pnn_block *block = order[i];
-        place(block, &lowest[block->space]);
+        const pnn_block *block = &list.blocks[i];
         size_t *end = &plan->spaces[block->space].arena_bytes;
         *end = pnn_max(*end, pnn_add_sizes(block->offset, block->bytes));
     }

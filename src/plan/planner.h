@@ -18,7 +18,7 @@ typedef struct pnn_replica {
 /* One for each tensor. A view's storage is that of its owner. */
 typedef struct pnn_storage {
     struct pnn_storage *owner;
-    bool is_binding;    /* It is an input or an output. */
+    bool is_binding;    /* It is an input, or an output that is not held. */
     pnn_replica dense;  /* In ordinary memory. Those in devices' memory follow it. */
     pnn_replica *input; /* An input's binding, if it is padded or misaligned and so not `dense`. */
 } pnn_storage;

@@ -73,14 +73,14 @@ pnn_status pnn_plan_storage(pnn_planner *planner, pnn_error *error) {
     resolve_views(planner);
 
     for (size_t i = 0; i < pnn_binding_count(graph); i++)
-        pnn_storage_of(planner, pnn_binding_port(graph, i)->tensor)->is_binding = true;
+        pnn_storage_of(planner, pnn_binding_port(graph, i)->tensor)->is_binding |=
+            !plan->key.forms[i].held;
 
     /* The first output that can take a computed tensor, or a view of one, is where it lives. */
     for (size_t i = graph->input_count; i < pnn_binding_count(graph); i++) {
         const pnn_form *form = &plan->key.forms[i];
         pnn_storage *storage = pnn_storage_of(planner, pnn_binding_port(graph, i)->tensor);
-        if (storage->dense.location.kind == PNN_IN_ARENA && !storage->input && !form->misaligned &&
-            !form->held)
+        if (storage->dense.location.kind == PNN_IN_ARENA && !form->misaligned && !form->held)
             storage->dense.location = in_binding(i);
     }
     return PNN_OK;
@@ -156,7 +156,9 @@ static pnn_status make_dense(pnn_planner *planner, const pnn_tensor *tensor, pnn
 static pnn_status find_replica(pnn_planner *planner, const pnn_tensor *tensor,
                                pnn_replica **replica, pnn_error *error) {
     pnn_replica *dense = &pnn_storage_of(planner, tensor)->dense;
-    for (*replica = dense; *replica; *replica = (*replica)->next)
+    *replica = dense;
+    if (planner->space == 0) return PNN_OK;
+    for (*replica = dense->next; *replica; *replica = (*replica)->next)
         if ((*replica)->location.space == planner->space) return PNN_OK;
     pnn_location location = {.kind = dense->location.kind == PNN_IN_BINDING ? PNN_IN_MIRROR
                                                                             : PNN_IN_ARENA,

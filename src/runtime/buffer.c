@@ -11,6 +11,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/sizes.h"
+
 static pnn_status create(const pnn_buffer_options *options, pnn_buffer **buffer, pnn_error *error) {
     pnn_buffer_options chosen;
     PNN_TRY(pnn_read_sized(&chosen, sizeof chosen, options, "pnn_buffer_options", error));
@@ -55,6 +57,8 @@ static pnn_status examine(pnn_buffer *buffer, uint64_t *file_bytes, pnn_error *e
     buffer->file_system = facts.st_dev;
     buffer->file = facts.st_ino;
     buffer->info.is_dma_buf = system.f_type == DMA_BUF_MAGIC;
+    buffer->page_bytes =
+        (size_t)(system.f_type == HUGETLBFS_MAGIC ? system.f_bsize : sysconf(_SC_PAGESIZE));
     buffer->is_on_disk = !buffer->info.is_dma_buf && system.f_type != TMPFS_MAGIC &&
                          system.f_type != HUGETLBFS_MAGIC;
     if (!buffer->info.is_dma_buf && !S_ISREG(facts.st_mode))
@@ -89,7 +93,7 @@ static pnn_status map(pnn_buffer *buffer, int descriptor, uint64_t offset, size_
     info->offset = offset;
     info->length = length ? length : file_bytes - offset;
 
-    size_t skipped = offset % (size_t)sysconf(_SC_PAGESIZE);
+    size_t skipped = offset % buffer->page_bytes;
     int protection = PROT_READ | (info->read_only ? 0 : PROT_WRITE);
     /* Populated, so that runs take no page faults in it. */
     char *mapping = mmap(NULL, skipped + info->length, protection, MAP_SHARED | MAP_POPULATE,
@@ -101,7 +105,7 @@ static pnn_status map(pnn_buffer *buffer, int descriptor, uint64_t offset, size_
                        info->descriptor, (off_t)(offset - skipped));
     if (mapping == MAP_FAILED) return fail(error, "cannot map");
     buffer->mapping = mapping;
-    buffer->mapping_bytes = skipped + info->length;
+    buffer->mapping_bytes = pnn_round_up(skipped + info->length, buffer->page_bytes);
     info->data = mapping + skipped;
     return PNN_OK;
 }
@@ -203,7 +207,7 @@ pnn_status pnn_buffer_end_access(const pnn_buffer *buffer, bool writes, size_t o
     if (buffer->info.is_dma_buf) return sync_dma_buf(buffer, DMA_BUF_SYNC_END, writes, error);
     if (!writes || !buffer->is_on_disk) return PNN_OK;
     char *first = (char *)buffer->info.data + offset;
-    size_t skipped = (uintptr_t)first % (size_t)sysconf(_SC_PAGESIZE);
+    size_t skipped = (uintptr_t)first % buffer->page_bytes;
     return msync(first - skipped, skipped + bytes, MS_SYNC) == 0 ? PNN_OK
                                                                  : fail(error, "cannot flush");
 }

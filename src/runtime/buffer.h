@@ -26,6 +26,7 @@ struct pnn_buffer {
     dev_t file_system;
     ino_t file;
     bool is_on_disk;
+    size_t page_bytes;
 
     pthread_mutex_t imports_lock; /* For adding one. */
     pnn_import *_Atomic imports;

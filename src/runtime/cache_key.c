@@ -1,8 +1,6 @@
 #include <string.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
+#include "base/hash.h"
 #include "model/model.h"
 #include "runtime/network.h"
 

@@ -78,11 +78,10 @@ pnn_status pnn_request_check(pnn_request *request, const pnn_plan *plan, pnn_err
     return PNN_OK;
 }
 
-pnn_status pnn_request_check_apart(const pnn_request *request, pnn_buffer *memory, size_t bytes,
+pnn_status pnn_request_check_apart(const pnn_request *request, const pnn_region *memory,
                                    pnn_error *error) {
-    pnn_region used = {.data = memory->info.data, .span = bytes, .buffer = memory};
     for (size_t i = 0; i < pnn_binding_count(request->graph); i++)
-        if (overlap(&request->regions[i], &used))
+        if (overlap(&request->regions[i], memory))
             return pnn_at_binding(
                 pnn_fail(error, PNN_INVALID_ARGUMENT, "it overlaps the context's working memory"),
                 request->graph, i, error);

@@ -19,7 +19,8 @@ struct pnn_context {
     char *arena;
     size_t arena_bytes;
     pnn_buffer *_Atomic supplied; /* Where the arena is, or NULL if it is the context's own. */
-    bool is_touched;
+    bool is_allocated; /* By pnn_context_allocate, so a larger arena gets the same care. */
+    size_t touched_bytes;
     bool is_locked;
     size_t bytes;
     char dump_folder[]; /* Empty for none. */
@@ -38,8 +39,9 @@ void pnn_context_leave(pnn_context *context);
 PNN_CHECKED pnn_status pnn_context_choose_plan(pnn_context *context, const pnn_request *request,
                                                pnn_error *error);
 
-/* Allocates all that the first instance needs. */
-PNN_CHECKED pnn_status pnn_context_reserve(pnn_context *context, pnn_error *error);
+/* Allocates all that the first instance needs, if the request has nothing bound in it. */
+PNN_CHECKED pnn_status pnn_context_reserve(pnn_context *context, const pnn_request *request,
+                                           pnn_error *error);
 
 /* Lets go of the arena, whoever owns it. */
 void pnn_context_drop_arena(pnn_context *context);

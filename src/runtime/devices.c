@@ -49,9 +49,7 @@ static pnn_status read_memory_space(pnn_device *device, pnn_error *error) {
 }
 
 static pnn_status set_up(const pnn_environment *environment, pnn_device *device, pnn_error *error) {
-    /* A path may have colons in its folders. */
-    const char *slash = strrchr(device->key, '/');
-    const char *end = strchrnul(slash ? slash : device->key, ':');
+    const char *end = strchrnul(device->key, ':');
     PNN_TRY(find_backend(environment, device, (size_t)(end - device->key), error));
     PNN_TRY(read_memory_space(device, error));
     const pnn_backend *backend = &device->backend;

@@ -61,8 +61,10 @@ static pnn_status transfer(const pnn_instance *instance, const pnn_step *step, p
 pnn_status pnn_execute_step(const pnn_instance *instance, size_t index, pnn_pool *pool,
                             const pnn_stop *stop, pnn_report *report, pnn_error *error) {
     const pnn_step *step = &instance->plan->steps[index];
-    if (step->kind == PNN_UPLOAD || step->kind == PNN_DOWNLOAD)
+    if (step->kind == PNN_UPLOAD || step->kind == PNN_DOWNLOAD) {
+        PNN_TRY(pnn_stop_if_due(stop, error));
         return transfer(instance, step, report, error);
+    }
     if (step->kind == PNN_COPY) report->bytes_copied += pnn_tensor_bytes(step->spec.operands[0]);
 
     step_run run = {.step = step,

@@ -49,9 +49,9 @@ PNN_CHECKED pnn_status pnn_request_check_bound(const pnn_request *request, pnn_e
 PNN_CHECKED pnn_status pnn_request_check(pnn_request *request, const pnn_plan *plan,
                                          pnn_error *error);
 
-/* Checks that no binding lies in a context's supplied working memory. */
-PNN_CHECKED pnn_status pnn_request_check_apart(const pnn_request *request, pnn_buffer *memory,
-                                               size_t bytes, pnn_error *error);
+/* Checks that no binding lies in a context's working memory, as a held output does. */
+PNN_CHECKED pnn_status pnn_request_check_apart(const pnn_request *request, const pnn_region *memory,
+                                               pnn_error *error);
 
 /* The bytes that an input of this type and form spans. SIZE_MAX if that overflows. */
 size_t pnn_input_span(pnn_type type, const pnn_form *form);

@@ -36,9 +36,7 @@ static pnn_status check_and_bind(const pnn_active_run *run, pnn_error *error) {
         pnn_request_report_shapes(request, plan);
         PNN_TRY(pnn_request_check(request, plan, error));
     }
-    PNN_TRY(pnn_context_reserve(context, error));
-    if (context->supplied)
-        PNN_TRY(pnn_request_check_apart(request, context->supplied, plan->info.arena_bytes, error));
+    PNN_TRY(pnn_context_reserve(context, request, error));
     for (size_t i = 0; i < pnn_binding_count(request->graph); i++)
         pnn_instance_bind(instance, i, &request->regions[i]);
     return PNN_OK;
@@ -81,12 +79,12 @@ static pnn_status walk_steps(pnn_active_run *run, pnn_error *error) {
             report->device_ns += instance->times[index].duration_ns;
         PNN_TRY(status);
         if (context->dump_tensors) PNN_TRY(pnn_dump_step(context, index, run->dump_number, error));
-        if (run->urgency && *run->urgency > *run->priority && run->position < plan->info.step_count)
+        if (run->urgency && *run->urgency > *run->priority &&
+            run->position < plan->info.step_count && pnn_now_ns() >= run->keeps_turn_until_ns)
             return PNN_PENDING;
     }
     /* A run that ends late has missed its deadline, even if no step could be cut short. */
-    pnn_status status = pnn_stop_check(&stop);
-    return status == PNN_OK ? PNN_OK : pnn_fail(error, status, "%s", pnn_stop_message(status));
+    return pnn_stop_if_due(&stop, error);
 }
 
 static pnn_status report_outputs(const pnn_active_run *run, pnn_error *error) {
@@ -121,12 +119,14 @@ static pnn_status end(pnn_active_run *run, pnn_status status, pnn_error *error) 
     return status;
 }
 
-static void report_times(const pnn_active_run *run, uint64_t resumed_ns) {
+static void report_times(const pnn_active_run *run, uint64_t now) {
     pnn_report *report = &run->request->report;
-    uint64_t now = pnn_now_ns();
-    report->runtime_ns += now - resumed_ns;
-    report->since_fences_ns = run->submitted_ns ? now - run->ready_ns : report->runtime_ns;
-    report->since_submit_ns = run->submitted_ns ? now - run->submitted_ns : report->runtime_ns;
+    if (!run->submitted_ns) {
+        report->since_fences_ns = report->since_submit_ns = report->runtime_ns;
+        return;
+    }
+    report->since_fences_ns = run->ready_ns ? now - run->ready_ns : 0;
+    report->since_submit_ns = now - run->submitted_ns;
 }
 
 pnn_status pnn_run_advance(pnn_active_run *run, pnn_error *error) {
@@ -135,11 +135,18 @@ pnn_status pnn_run_advance(pnn_active_run *run, pnn_error *error) {
     if (status == PNN_OK) status = walk_steps(run, error);
     if (status == PNN_OK) status = report_outputs(run, error);
     if (status != PNN_PENDING) status = end(run, status, error);
-    if (run->options.timed) report_times(run, resumed_ns);
+    if (run->options.timed) {
+        uint64_t now = pnn_now_ns();
+        run->request->report.runtime_ns += now - resumed_ns;
+        report_times(run, now);
+    }
     return status;
 }
 
-void pnn_run_abandon(pnn_active_run *run) { end(run, PNN_CANCELLED, NULL); }
+void pnn_run_abandon(pnn_active_run *run) {
+    end(run, PNN_CANCELLED, NULL);
+    if (run->options.timed) report_times(run, pnn_now_ns());
+}
 
 pnn_status pnn_run(pnn_context *context, pnn_request *request, const pnn_run_options *options,
                    pnn_error *error) {

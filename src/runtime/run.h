@@ -17,6 +17,7 @@ typedef struct pnn_active_run {
     /* It pauses when `urgency` is the greater. Both may be NULL. */
     const atomic_int *priority;
     const atomic_int *urgency;
+    uint64_t keeps_turn_until_ns; /* But not before this. */
 
     bool has_context; /* From its start to its end. */
     size_t accessed;  /* Bindings whose access has begun. */
@@ -33,7 +34,7 @@ pnn_deadline pnn_run_deadline(const pnn_active_run *run);
 /* Starts the run or goes on with it. Returns PNN_PENDING if it pauses; otherwise it has ended. */
 PNN_CHECKED pnn_status pnn_run_advance(pnn_active_run *run, pnn_error *error);
 
-/* Ends a run that is paused or has not started. */
+/* Ends a run, if it is paused or has not started, and brings its times up to now. */
 void pnn_run_abandon(pnn_active_run *run);
 
 #endif

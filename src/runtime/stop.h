@@ -41,4 +41,9 @@ static inline const char *pnn_stop_message(pnn_status status) {
     }
 }
 
+static inline pnn_status pnn_stop_if_due(const pnn_stop *stop, pnn_error *error) {
+    pnn_status status = pnn_stop_check(stop);
+    return status == PNN_OK ? PNN_OK : pnn_fail(error, status, "%s", pnn_stop_message(status));
+}
+
 #endif

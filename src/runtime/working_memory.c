@@ -1,5 +1,6 @@
 /* A context's arena, and getting a context ready for its first run. */
 #include "base/pages.h"
+#include "base/sizes.h"
 #include "runtime/context.h"
 #include "runtime/executor.h"
 
@@ -10,15 +11,37 @@ void pnn_context_drop_arena(pnn_context *context) {
     if (!supplied) pnn_free(context->network->environment, context->arena, context->arena_bytes);
     context->arena = NULL;
     context->arena_bytes = 0;
-    context->is_touched = context->is_locked = false;
+    context->touched_bytes = 0;
+    context->is_locked = false;
     pnn_buffer_release(supplied);
 }
 
-pnn_status pnn_context_reserve(pnn_context *context, pnn_error *error) {
+/* Of supplied memory, only what the plan uses is ours to write. */
+static pnn_status make_resident(pnn_context *context, pnn_error *error) {
+    if (context->lock_memory && !context->is_locked) {
+        PNN_TRY(pnn_network_lock(context->network, error));
+        PNN_TRY(pnn_lock_pages(context->arena, context->arena_bytes, error));
+        context->is_locked = true;
+    }
+    size_t bytes = context->instances[0]->plan->info.arena_bytes;
+    if (bytes > context->touched_bytes) {
+        pnn_touch_memory(context->arena, bytes);
+        context->touched_bytes = bytes;
+    }
+    return PNN_OK;
+}
+
+pnn_status pnn_context_reserve(pnn_context *context, const pnn_request *request, pnn_error *error) {
     pnn_instance *instance = context->instances[0];
     size_t bytes = instance->plan->info.arena_bytes;
+    pnn_buffer *supplied = context->supplied;
+    pnn_region used = {.data = context->arena,
+                       .span =
+                           supplied ? pnn_min(bytes, context->arena_bytes) : context->arena_bytes,
+                       .buffer = supplied};
+    PNN_TRY(pnn_request_check_apart(request, &used, error));
     if (!context->arena || context->arena_bytes < bytes) {
-        if (context->supplied)
+        if (supplied)
             return pnn_fail(
                 error, PNN_INVALID_ARGUMENT,
                 "the working memory that was supplied has %zu bytes, and the plan needs %zu",
@@ -30,6 +53,7 @@ pnn_status pnn_context_reserve(pnn_context *context, pnn_error *error) {
         pnn_context_drop_arena(context);
         context->arena = arena;
         context->arena_bytes = bytes;
+        if (context->is_allocated) PNN_TRY(make_resident(context, error));
     }
     return pnn_instance_allocate(instance, context->arena, error);
 }
@@ -43,6 +67,7 @@ static pnn_status replace_arena(pnn_context *context, pnn_buffer *memory, pnn_er
     for (size_t i = 0; i < PNN_PINNED_PLANS && context->instances[i]; i++)
         pnn_instance_free(context->instances[i]);
     pnn_context_drop_arena(context);
+    context->is_allocated = false;
     if (memory) {
         context->arena = memory->info.data;
         context->arena_bytes = memory->info.length;
@@ -66,25 +91,18 @@ pnn_status pnn_context_supply(pnn_context *context, pnn_buffer *memory, pnn_erro
     return replace_arena(context, memory, error);
 }
 
-static pnn_status allocate(pnn_context *context, void *unused, pnn_error *error) {
-    (void)unused;
-    PNN_TRY(pnn_context_reserve(context, error));
-    if (context->lock_memory && !context->is_locked) {
-        PNN_TRY(pnn_network_lock(context->network, error));
-        PNN_TRY(pnn_lock_pages(context->arena, context->arena_bytes, error));
-        context->is_locked = true;
-    }
-    if (!context->is_touched) {
-        pnn_touch_memory(context->arena, context->arena_bytes);
-        pnn_touch_code_and_stack();
-        (void)pnn_now_ns(); /* The clock has pages of its own. */
-        context->is_touched = true;
-    }
+static pnn_status allocate(pnn_context *context, void *request, pnn_error *error) {
+    PNN_TRY(pnn_context_reserve(context, request, error));
+    PNN_TRY(make_resident(context, error));
+    if (context->is_allocated) return PNN_OK;
+    pnn_touch_code_and_stack();
+    (void)pnn_now_ns(); /* The clock has pages of its own. */
+    context->is_allocated = true;
     return PNN_OK;
 }
 
 pnn_status pnn_context_allocate(pnn_context *context, pnn_request *request, pnn_error *error) {
-    return pnn_with_plan(context, request, allocate, NULL, error);
+    return pnn_with_plan(context, request, allocate, request, error);
 }
 
 static pnn_status run_on_zeros(pnn_context *context, pnn_arena *temporary, pnn_error *error) {
@@ -106,8 +124,8 @@ static pnn_status run_on_zeros(pnn_context *context, pnn_arena *temporary, pnn_e
     return PNN_OK;
 }
 
-static pnn_status warm_up(pnn_context *context, void *unused, pnn_error *error) {
-    PNN_TRY(allocate(context, unused, error));
+static pnn_status warm_up(pnn_context *context, void *request, pnn_error *error) {
+    PNN_TRY(allocate(context, request, error));
     pnn_arena temporary = {.environment = context->network->environment};
     pnn_status status = run_on_zeros(context, &temporary, error);
     pnn_arena_free(&temporary);
@@ -115,5 +133,5 @@ static pnn_status warm_up(pnn_context *context, void *unused, pnn_error *error) 
 }
 
 pnn_status pnn_context_warm_up(pnn_context *context, pnn_request *request, pnn_error *error) {
-    return pnn_with_plan(context, request, warm_up, NULL, error);
+    return pnn_with_plan(context, request, warm_up, request, error);
 }

@@ -64,6 +64,7 @@ static void run_submission(pnn_queue *queue, pnn_submission *submission) {
     review_and_unlock(queue);
     pnn_fence *fence = &submission->fence;
     pnn_error error = {fence->message, sizeof fence->message, 0};
+    pnn_set_float_mode(submission->float_mode);
     pnn_status status = pnn_run_advance(&submission->run, &error);
     if (status == PNN_PENDING) {
         pthread_mutex_lock(&queue->lock);

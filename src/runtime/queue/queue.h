@@ -2,6 +2,7 @@
 #ifndef PNN_RUNTIME_QUEUE_QUEUE_H
 #define PNN_RUNTIME_QUEUE_QUEUE_H
 
+#include "base/float_mode.h"
 #include "base/threads.h"
 #include "runtime/run.h"
 
@@ -30,6 +31,7 @@ typedef struct pnn_submission {
     bool has_started;
     atomic_bool cancelled;
     atomic_int priority;
+    uint64_t float_mode; /* Of the thread that submitted it. */
     /* To tell streams and shared working memory apart. They may outlive what they point to. */
     const void *stream;
     const void *memory;
@@ -86,7 +88,7 @@ bool pnn_schedule_review(pnn_queue *queue);
 /* ---- watcher.c: descriptors and deadlines. These need the lock, but for the first two. ---- */
 
 PNN_CHECKED pnn_status pnn_watcher_open(pnn_queue *queue, pnn_error *error);
-void *pnn_watch(void *queue);
+void *pnn_watch(void *argument); /* The thread's function, for a queue. */
 
 /* Adds the waits that are not already over. On failure, it adds none. */
 PNN_CHECKED pnn_status pnn_watcher_add_waits(pnn_queue *queue, pnn_submission *submission,

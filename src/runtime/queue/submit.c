@@ -58,6 +58,7 @@ static pnn_status submit(pnn_queue *queue, pnn_context *context, pnn_request *re
         .fence = {.queue = queue, .status = PNN_PENDING, .descriptor = -1},
         .bytes = bytes,
         .priority = (int)(options.priority ? options.priority : context->network->priority),
+        .float_mode = pnn_float_mode(),
         .stream = context,
         .memory = context->supplied,
         .ended = options.ended,

@@ -44,7 +44,7 @@ static pnn_status look_at(const pnn_wait *wait, pnn_error *error) {
     }
     struct pollfd polled = {.fd = wait->descriptor, .events = POLLIN};
     if (poll(&polled, 1, 0) <= 0) return PNN_PENDING;
-    if (!(polled.revents & POLLIN))
+    if (!(polled.revents & POLLIN) || polled.revents & POLLERR)
         return pnn_fail(error, PNN_WAIT_FAILED,
                         "a descriptor that it waited on was closed or failed");
     /* A sync_file is readable even if its work failed. Other kinds refuse this call. */

@@ -5,6 +5,7 @@
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/simd/simd.h"
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define DECLARE_KERNEL(name, parameters) void KERNEL(name) parameters;
 PNN_FOR_EACH_KERNEL(DECLARE_KERNEL)
 

@@ -1,9 +1,8 @@
-/* A product works through its output a band of rows at a time. Float32 inputs that need no padding
- * are read where they lie. Otherwise the band's input rows are first staged in scratch, padded, and
- * for 8-bit types centred and widened, so that the kernels meet no border and no zero point. */
+/* A product works through its output a band of rows at a time: it stages the band's inputs, and
+ * then multiplies blocks of its pixels by the weights. */
 #include "backends/cpu/steps/dense.h"
 
-#include <string.h>
+#include "backends/cpu/steps/staging.h"
 
 enum {
     /* Weights this small stay in the first cache, so short blocks, which write their outputs in
@@ -14,68 +13,18 @@ enum {
 };
 
 typedef struct dense_step {
-    const pnn_kernels *kernels;
-    pnn_window window;
+    pnn_staging staging;
     pnn_gemm gemm;
-    bool is_float;
-    pnn_byte_input byte_input;
-    size_t staged_width; /* In pixels, or 0 if the input is read in place. */
     size_t band_rows;
     size_t block_pixels;
     size_t unit_rows; /* In a unit of work, or 0 if a unit is a panel of channels. */
     size_t panels;
 } dense_step;
 
-static size_t staged_size(const dense_step *step) {
-    return step->is_float ? sizeof(float) : sizeof(int16_t);
-}
-
-static size_t rows_read(const dense_step *step, size_t output_rows) {
-    const pnn_window_axis *y = &step->window.y;
-    return (output_rows - 1) * (size_t)y->stride + (size_t)pnn_window_extent(y);
-}
-
-static void stage_elements(const dense_step *step, const char *input, size_t first, char *to,
-                           size_t count) {
-    if (count == 0) return;
-    if (step->is_float)
-        memcpy(to, input + first * sizeof(float), count * sizeof(float));
-    else
-        step->kernels->centre_bytes((const uint8_t *)input + first, (int16_t *)to, count,
-                                    step->byte_input);
-}
-
-static void stage(const dense_step *step, const char *input, int64_t image, int64_t first_row,
-                  size_t rows, char *to) {
-    const pnn_window *window = &step->window;
-    size_t channels = (size_t)window->input_channels;
-    size_t pixel_bytes = channels * staged_size(step);
-    size_t row_bytes = step->staged_width * pixel_bytes;
-    size_t left = pnn_min((size_t)window->x.before, step->staged_width);
-    size_t width = pnn_min((size_t)window->x.input, step->staged_width - left);
-    size_t begin = (size_t)pnn_clamp(-first_row, 0, (int64_t)rows);
-    size_t end = (size_t)pnn_clamp(window->y.input - first_row, (int64_t)begin, (int64_t)rows);
-    memset(to, 0, begin * row_bytes);
-    memset(to + end * row_bytes, 0, (rows - end) * row_bytes);
-
-    bool is_one_run = width == step->staged_width && width * channels == (size_t)window->row_stride;
-    for (size_t row = begin; row < end; row++) {
-        size_t first = pnn_window_pixel(window, image, first_row + (int64_t)row, 0);
-        char *line = to + row * row_bytes;
-        if (is_one_run) {
-            stage_elements(step, input, first, line, (end - begin) * width * channels);
-            return;
-        }
-        memset(line, 0, left * pixel_bytes);
-        stage_elements(step, input, first, line + left * pixel_bytes, width * channels);
-        memset(line + (left + width) * pixel_bytes, 0, row_bytes - (left + width) * pixel_bytes);
-    }
-}
-
 static void multiply_band(const dense_step *step, const pnn_task *task, pnn_gemm *gemm,
                           size_t first_pixel, size_t pixels) {
-    size_t size = step->is_float ? sizeof(float) : 1;
-    size_t tile_rows = step->kernels->tile_rows;
+    size_t size = step->staging.is_float ? sizeof(float) : 1;
+    size_t tile_rows = step->staging.kernels->tile_rows;
     for (size_t done = 0; done < pixels; done += gemm->rows) {
         /* A last few pixels are not worth their own pass over the weights. */
         gemm->rows =
@@ -86,14 +35,15 @@ static void multiply_band(const dense_step *step, const pnn_task *task, pnn_gemm
         if (gemm->epilogue.residual_channels)
             gemm->epilogue.residual = (const float *)task->slots[PNN_DENSE_RESIDUAL] +
                                       pixel * gemm->epilogue.residual_channels;
-        (step->is_float ? step->kernels->gemm_floats : step->kernels->gemm_bytes)(gemm);
+        (step->staging.is_float ? step->staging.kernels->gemm_floats
+                                : step->staging.kernels->gemm_bytes)(gemm);
     }
 }
 
 static pnn_status execute(const pnn_task *task, pnn_error *error) {
     (void)error;
     const dense_step *step = task->config;
-    const pnn_window *window = &step->window;
+    const pnn_window *window = &step->staging.window;
     size_t height = (size_t)window->y.output;
     size_t width = (size_t)window->x.output;
     pnn_gemm gemm = step->gemm;
@@ -105,24 +55,20 @@ static pnn_status execute(const pnn_task *task, pnn_error *error) {
         row = task->begin * step->unit_rows;
         end = pnn_min(task->end * step->unit_rows, end);
     } else {
-        gemm.first_channel = task->begin * 2 * step->kernels->lanes;
-        if (task->end < step->panels) gemm.end_channel = task->end * 2 * step->kernels->lanes;
-        is_staged_already = task->resumed && window->batch == 1 && step->band_rows >= height;
+        gemm.first_channel = task->begin * 2 * step->staging.kernels->lanes;
+        if (task->end < step->panels)
+            gemm.end_channel = task->end * 2 * step->staging.kernels->lanes;
+        is_staged_already = task->resumed && step->staging.kind != PNN_READ_IN_PLACE &&
+                            window->batch == 1 && step->band_rows >= height;
     }
 
     for (size_t rows; row < end; row += rows) {
-        int64_t image = (int64_t)(row / height);
-        int64_t first_row = (int64_t)(row % height) * window->y.stride - window->y.before;
         rows = pnn_min(pnn_min(end - row, height - row % height), step->band_rows);
-        if (!step->staged_width) {
-            gemm.input = (const float *)task->slots[PNN_DENSE_INPUT] +
-                         pnn_window_pixel(window, image, first_row, 0);
-        } else {
-            gemm.input = task->scratch;
-            if (!is_staged_already)
-                stage(step, task->slots[PNN_DENSE_INPUT], image, first_row, rows_read(step, rows),
-                      task->scratch);
-        }
+        gemm.input = is_staged_already
+                         ? task->scratch
+                         : pnn_stage_band(&step->staging, task->slots[PNN_DENSE_INPUT],
+                                          (int64_t)(row / height), (int64_t)(row % height), rows,
+                                          task->scratch);
         multiply_band(step, task, &gemm, row * width, rows * width);
     }
     return PNN_OK;
@@ -150,42 +96,26 @@ static pnn_window window_of(const pnn_node *node, pnn_dense_layout layout) {
                         (int64_t)layout.run_length};
 }
 
-static int64_t inputs_spanned(const pnn_window_axis *axis) {
-    return (axis->output - 1) * axis->stride + pnn_window_extent(axis);
-}
-
-static bool needs_padding(const pnn_window_axis *axis) {
-    return axis->before > 0 || inputs_spanned(axis) > axis->input;
-}
-
-static size_t row_elements(const dense_step *step) {
-    if (!step->staged_width) return (size_t)step->window.row_stride;
-    return pnn_multiply_sizes(step->staged_width, (size_t)step->window.input_channels);
-}
-
-static size_t band_bytes(const dense_step *step, size_t rows) {
-    return pnn_multiply_sizes(pnn_multiply_sizes(rows_read(step, rows), row_elements(step)),
-                              staged_size(step));
-}
-
 /* Returns the units of work. */
 static size_t choose_sizes(const pnn_cpu_planner *cpu, const pnn_node *node, dense_step *step) {
-    const pnn_window *window = &step->window;
+    const pnn_window *window = &step->staging.window;
     size_t tile_rows = cpu->kernels->tile_rows;
     size_t height = (size_t)window->y.output;
     size_t width = (size_t)window->x.output;
     size_t weight_bytes =
-        step->gemm.runs * step->gemm.run_length * step->gemm.channels * staged_size(step);
+        step->gemm.runs * step->gemm.run_length * step->gemm.channels * step->staging.element_size;
     step->block_pixels = weight_bytes <= CACHED_WEIGHT_BYTES
                              ? SHORT_BLOCK_ROWS
                              : (PNN_MAX_GEMM_ROWS / tile_rows - 1) * tile_rows;
 
     size_t room = BAND_BYTES;
-    if (step->staged_width) room = pnn_min(room, pnn_cpu_scratch_allowance(cpu, node));
+    if (step->staging.kind != PNN_READ_IN_PLACE)
+        room = pnn_min(room, pnn_cpu_scratch_allowance(cpu, node));
     size_t unit_rows = pnn_divide_up(tile_rows, width);
     size_t wanted = pnn_max(PNN_MAX_GEMM_ROWS / width, 4 * (size_t)(window->y.kernel - 1));
     size_t rows = unit_rows;
-    while (rows < height && rows < wanted && band_bytes(step, rows + unit_rows) <= room)
+    while (rows < height && rows < wanted &&
+           pnn_band_bytes(&step->staging, rows + unit_rows) <= room)
         rows += unit_rows;
     step->band_rows = pnn_min(rows, height);
 
@@ -194,8 +124,8 @@ static size_t choose_sizes(const pnn_cpu_planner *cpu, const pnn_node *node, den
     size_t threads = pnn_planner_threads(cpu->planner);
     size_t row_units = pnn_divide_up((size_t)window->batch * height, unit_rows);
     for (size_t first = 0; first < step->gemm.channels; step->panels++)
-        first +=
-            pnn_panel_channels(first, step->gemm.channels, cpu->kernels->lanes, step->is_float);
+        first += pnn_panel_channels(first, step->gemm.channels, cpu->kernels->lanes,
+                                    step->staging.is_float);
     bool by_channels = step->panels > row_units && row_units < 8 * threads;
     step->unit_rows = by_channels ? 0 : unit_rows;
     return by_channels ? step->panels : row_units;
@@ -203,21 +133,18 @@ static size_t choose_sizes(const pnn_cpu_planner *cpu, const pnn_node *node, den
 
 static pnn_status make_offsets(pnn_planner *planner, pnn_dense_layout layout, dense_step *step,
                                pnn_error *error) {
-    const pnn_window *window = &step->window;
-    size_t width = (size_t)window->x.output;
+    const pnn_staging *staging = &step->staging;
+    size_t width = (size_t)staging->window.x.output;
     size_t pixels = step->band_rows * width;
     void *memory;
     PNN_TRY(pnn_planner_allocate(planner, (pixels + layout.runs) * sizeof(size_t), &memory, error));
     size_t *rows = memory;
     size_t *runs = rows + pixels;
-    size_t row_stride = row_elements(step);
-    size_t channels = (size_t)window->input_channels;
     for (size_t i = 0; i < pixels; i++)
-        rows[i] = i / width * (size_t)window->y.stride * row_stride +
-                  i % width * (size_t)window->x.stride * channels;
+        rows[i] = i / width * staging->output_row_step + i % width * staging->output_column_step;
     for (size_t i = 0; i < layout.runs; i++)
-        runs[i] = i / layout.runs_in_row * (size_t)window->y.dilation * row_stride +
-                  i % layout.runs_in_row * (size_t)window->x.dilation * channels;
+        runs[i] = i / layout.runs_in_row * staging->tap_row_step +
+                  i % layout.runs_in_row * staging->tap_column_step;
     step->gemm.row_offsets = rows;
     step->gemm.run_offsets = runs;
     return PNN_OK;
@@ -261,19 +188,15 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
     if (winograd_size) return pnn_winograd_plan(cpu, group, winograd_size, error);
     pnn_dense_layout layout = pnn_dense_layout_of(node);
     dense_step step = {
-        .kernels = cpu->kernels,
-        .window = window_of(node, layout),
+        .staging = pnn_staging_for(cpu->kernels, node, window_of(node, layout)),
         .gemm = {.runs = layout.runs,
                  .run_length = layout.padded_run_length,
                  .end_channel = layout.channels,
                  .channels = layout.channels,
                  .epilogue = pnn_dense_epilogue(group)},
-        .is_float = pnn_is_float_node(node),
-        .byte_input = pnn_byte_input_of(pnn_input(node, 0)),
+
     };
     step.gemm.weights = pnn_cpu_packed_weights(node, layout.channels, &step.gemm.requantization);
-    if (!step.is_float || needs_padding(&step.window.y) || needs_padding(&step.window.x))
-        step.staged_width = (size_t)inputs_spanned(&step.window.x);
     size_t units = choose_sizes(cpu, node, &step);
     PNN_TRY(make_offsets(cpu->planner, layout, &step, error));
     pnn_step_spec spec = {
@@ -287,8 +210,9 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
         .execute = execute,
     };
     /* One more element, for the junk that may end the last run. */
-    if (step.staged_width)
-        spec.scratch_bytes = pnn_add_sizes(band_bytes(&step, step.band_rows), sizeof(int16_t));
+    if (step.staging.kind != PNN_READ_IN_PLACE)
+        spec.scratch_bytes =
+            pnn_add_sizes(pnn_band_bytes(&step.staging, step.band_rows), sizeof(int16_t));
     return pnn_dense_add_step(cpu, group, spec, error);
 }
 

@@ -17,12 +17,13 @@ typedef struct pad_step {
 static pnn_status execute(const pnn_task *task, pnn_error *error) {
     (void)error;
     const pad_step *step = task->config;
+    int rank = (int)pnn_clamp(step->lines.rank, 0, PNN_MAX_RANK);
     int64_t at[PNN_MAX_RANK];
     pnn_unravel(&step->lines, task->begin, at);
     for (size_t line = task->begin; line < task->end; line++) {
         size_t source = 0;
         bool inside = step->input_bytes > 0;
-        for (int axis = 0; axis < step->lines.rank; axis++) {
+        for (int axis = 0; axis < rank; axis++) {
             int64_t position = at[axis] - step->before[axis];
             inside = inside && position >= 0 && position < step->input_dims[axis];
             source = source * (size_t)step->input_dims[axis] + (size_t)position;
@@ -36,8 +37,7 @@ static pnn_status execute(const pnn_task *task, pnn_error *error) {
             done = step->leading_bytes + step->input_bytes;
         }
         memset(output + done, step->filler, step->line_bytes - done);
-        for (int axis = step->lines.rank - 1; axis >= 0 && ++at[axis] == step->lines.dims[axis];
-             axis--)
+        for (int axis = rank - 1; axis >= 0 && ++at[axis] == step->lines.dims[axis]; axis--)
             at[axis] = 0;
     }
     return PNN_OK;

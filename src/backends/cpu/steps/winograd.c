@@ -212,6 +212,7 @@ pnn_status pnn_winograd_plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *gr
     size_t blocks = pnn_round_up(pnn_divide_up(tiles, pnn_min(most, PNN_MAX_GEMM_ROWS)),
                                  pnn_planner_threads(cpu->planner));
     step.block_tiles = pnn_divide_up(tiles, blocks);
+    blocks = pnn_divide_up(tiles, step.block_tiles);
     /* An odd number of cache lines, so that a tile's points fall in different sets. */
     size_t line = PNN_ALIGNMENT / sizeof(float);
     step.point_stride = (pnn_divide_up(step.block_tiles * widest, line) | 1) * line;
@@ -227,7 +228,7 @@ pnn_status pnn_winograd_plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *gr
                         .config = &step,
                         .config_bytes = sizeof step,
                         .scratch_bytes = places * step.point_stride * sizeof(float),
-                        .units = pnn_divide_up(tiles, step.block_tiles),
+                        .units = blocks,
                         .cost_ns = pnn_node_multiply_adds(group->node) / 80,
                         .execute = execute},
         error);
