@@ -1,5 +1,4 @@
 /* The same nodes, in different graphs and networks. */
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +6,7 @@
 #include "checks.h"
 #include "rig.h"
 #include "support/shared.h"
+#include "support/system.h"
 
 /* Each sample gets a new context, so that nothing here depends on rebinding. */
 static void verify_samples(rig *r) {
@@ -136,11 +136,14 @@ size_t check_open_shapes(void) {
            for_each_alone(SHAPE(PNN_OPEN, PNN_OPEN, PNN_OPEN, 5), verify_changing_shapes);
 }
 
+static path cache_folder;
+
 /* A new environment opens the device anew, as another process would. */
-static pnn_cache_result verify_with_cache(subject tested, pnn_shape shape, const char *folder) {
+static pnn_cache_result verify_with_cache(subject tested, pnn_shape shape) {
     pnn_environment *environment = ledger_environment(&shared_ledger, 0);
-    rig r = new_rig(lone_graph(environment, tested, shape),
-                    (pnn_network_options){.backends = tested_backend, .cache_folder = folder});
+    rig r = new_rig(
+        lone_graph(environment, tested, shape),
+        (pnn_network_options){.backends = tested_backend, .cache_folder = cache_folder.text});
     pnn_cache_result result = pnn_network_cache(r.network)->result;
     verify_samples(&r);
     release_rig(&r);
@@ -148,23 +151,20 @@ static pnn_cache_result verify_with_cache(subject tested, pnn_shape shape, const
     return result;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
+/* At exit, since a check that fails does not return. */
+static void remove_cache_folder(void) { remove_scratch_folder(&cache_folder); }
 
 size_t check_cache(void) {
-    char folder[] = "/tmp/pinnace-conformance-XXXXXX";
-    assert_non_null(mkdtemp(folder));
+    cache_folder = scratch_folder();
+    atexit(remove_cache_folder);
     size_t count = 0;
     for (size_t i = 0; i < subject_count; i++) {
         subject tested = subjects[i];
         pnn_shape shape = image_shapes[AWKWARD];
         if (!claims(tested, shape)) continue;
-        if (verify_with_cache(tested, shape, folder) == PNN_CACHE_UNUSED) continue;
-        assert_int_equal(verify_with_cache(tested, shape, folder), PNN_CACHE_HIT);
+        if (verify_with_cache(tested, shape) == PNN_CACHE_UNUSED) continue;
+        assert_int_equal(verify_with_cache(tested, shape), PNN_CACHE_HIT);
         count++;
     }
-    assert_int_equal(nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
     return count;
 }

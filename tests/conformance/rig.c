@@ -39,25 +39,28 @@ bool claims(subject tested, pnn_shape shape) {
 }
 
 static bool consider(subject tested) {
-    pnn_error *error = why();
-    pnn_status status = PNN_UNSUPPORTED;
-    for (size_t i = 0; status == PNN_UNSUPPORTED && i < IMAGE_SHAPE_COUNT; i++) {
-        status = offer(tested, image_shapes[i], error);
+    char refusal[512] = "";
+    size_t claimed = 0;
+    for (size_t i = 0; i < IMAGE_SHAPE_COUNT; i++) {
+        pnn_error *error = why();
+        pnn_status status = offer(tested, image_shapes[i], error);
+        claimed += status == PNN_OK;
+        if (status == PNN_OK) continue;
+        /* A refused node is listed as "node 0 (add: int8, int8 -> int8): BACKEND: REASON". */
+        const char *types = status == PNN_UNSUPPORTED ? strstr(error->text, " -> ") : NULL;
+        if (!types) {
+            fprintf(stderr, "%s\n", error->text);
+            return false;
+        }
+        snprintf(refusal, sizeof refusal, "%s", types + strcspn(types, ":") + strlen(": "));
     }
-    if (status == PNN_OK) {
-        subjects[subject_count++] = tested;
-        return true;
-    }
-    /* A refused node is listed as "node 0 (add: int8, int8 -> int8): BACKEND: REASON". */
-    const char *reason = status == PNN_UNSUPPORTED ? strstr(error->text, "): ") : NULL;
-    if (!reason || !strstr(error->text, " -> ")) {
-        fprintf(stderr, "%s\n", error->text);
-        return false;
-    }
+    if (claimed) subjects[subject_count++] = tested;
     const node_case *node = tested.node;
-    printf("not claimed: %s %.*s%s%s (%s)\n", pnn_type_name(tested.type),
-           (int)strcspn(node->text, " "), node->text, *node->form ? " " : "", node->form,
-           reason + strlen("): "));
+    if (claimed < IMAGE_SHAPE_COUNT) {
+        printf("not claimed%s: %s %.*s%s%s (%s)\n", claimed ? " at every size" : "",
+               pnn_type_name(tested.type), (int)strcspn(node->text, " "), node->text,
+               *node->form ? " " : "", node->form, refusal);
+    }
     return true;
 }
 
@@ -72,7 +75,8 @@ bool find_subjects(void) {
             offered++;
         }
     }
-    printf("%s claims %zu of %zu nodes\n", tested_backend, subject_count, offered);
+    printf("%s claims %zu of %zu nodes, at one size or more\n", tested_backend, subject_count,
+           offered);
     fflush(stdout);
     return true;
 }
