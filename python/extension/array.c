@@ -16,10 +16,25 @@ static pnn_type element_type(const char *format, Py_ssize_t itemsize) {
     if (!format[0] || format[1])
         return strcmp(format, "Zf") == 0 ? PNN_COMPLEX64 : PNN_TYPE_UNKNOWN;
     if (itemsize > 8) return PNN_TYPE_UNKNOWN;
-    if (strchr("efd", *format)) return float_types[itemsize];
-    if (strchr("bhilqn", *format)) return signed_types[itemsize];
-    if (strchr("BHILQN", *format)) return unsigned_types[itemsize];
-    return *format == '?' ? PNN_BOOL : PNN_TYPE_UNKNOWN;
+    switch (*format) {
+    case 'e':
+    case 'f':
+    case 'd': return float_types[itemsize];
+    case 'b':
+    case 'h':
+    case 'i':
+    case 'l':
+    case 'q':
+    case 'n': return signed_types[itemsize];
+    case 'B':
+    case 'H':
+    case 'I':
+    case 'L':
+    case 'Q':
+    case 'N': return unsigned_types[itemsize];
+    case '?': return PNN_BOOL;
+    default: return PNN_TYPE_UNKNOWN;
+    }
 }
 
 static PyObject *name_at(const entry_side *side, Py_ssize_t index) {

@@ -1,7 +1,5 @@
 #include "running.h"
 
-#include <string.h>
-
 static Py_ssize_t slot_count(const entry_point *entry) {
     return entry->inputs.count + entry->outputs.count;
 }
@@ -47,12 +45,27 @@ static pnn_status bind_side(binder *self, const entry_side *side, size_t count, 
                : pnn_request_bind_outputs(self->handle, self->bindings, count, error);
 }
 
+static bool same_shape(const pnn_shape *one, const pnn_shape *other) {
+    if (one->rank != other->rank) return false;
+    for (int32_t axis = 0; axis < one->rank; axis++) {
+        if (one->dims[axis] != other->dims[axis]) return false;
+    }
+    return true;
+}
+
 /* Copies `shape` to `known`, and says whether that changed it. */
 static bool update_shape(pnn_shape *known, const pnn_shape *shape) {
-    size_t bytes = (size_t)shape->rank * sizeof *shape->dims;
-    if (known->rank == shape->rank && memcmp(known->dims, shape->dims, bytes) == 0) return false;
+    if (same_shape(known, shape)) return false;
     *known = *shape;
     return true;
+}
+
+/* A slot's array describes its binding even after it has been let go. Leaving that binding as it
+ * is saves the library checking the request again. */
+static bool same_binding(const held_array *bound, const held_array *staged) {
+    return bound->view.buf == staged->view.buf && bound->type == staged->type &&
+           bound->row_stride == staged->row_stride && bound->buffer == staged->buffer &&
+           same_shape(&bound->shape, &staged->shape);
 }
 
 /* Binds what is staged, and leaves there what it replaced. */
@@ -66,15 +79,16 @@ static bool bind_staged(binder *self, const entry_side *side, bool is_given, siz
         bool is_held = are_inputs ? hold_input(module, side, i, staged[i], bytes_copied)
                                   : hold_output(module, side, i, staged[i]);
         if (!is_held) return false;
-        fill_binding(&self->bindings[count++], i, staged[i]);
+        if (!same_binding(self->slots[side->first + i].held, staged[i]))
+            fill_binding(&self->bindings[count++], i, staged[i]);
     }
-    if (count == 0) return true;
-    outcome result;
-    ATTEMPT(&result, bind_side(self, side, count, &result.error));
-    if (!succeeded(module, &result)) return false;
-
-    for (size_t i = 0; i < count; i++) {
-        size_t index = self->bindings[i].index;
+    if (count > 0) {
+        outcome result;
+        ATTEMPT(&result, bind_side(self, side, count, &result.error));
+        if (!succeeded(module, &result)) return false;
+    }
+    for (Py_ssize_t index = 0; index < side->count; index++) {
+        if (!staged[index]->array) continue;
         slot *bound = self->slots + side->first + index;
         held_array *replaced = bound->held;
         bound->held = staged[index];
@@ -117,8 +131,7 @@ static bool plan_outputs(binder *self, pnn_context *context) {
 static bool stage_output(binder *self, Py_ssize_t index, const pnn_shape *shape) {
     const entry_side *side = &self->entry->outputs;
     slot *output = &self->slots[side->first + index];
-    pnn_shape present = output->held->shape;
-    if (output->held->array && !update_shape(&present, shape)) return true;
+    if (output->held->array && same_shape(&output->held->shape, shape)) return true;
     if (update_shape(&output->known_shape, shape)) Py_CLEAR(output->empty_arguments);
     if (!output->empty_arguments) {
         PyObject *record = PyTuple_GetItem(side->records, index);
@@ -173,8 +186,8 @@ PyObject *binder_outputs(binder *self, pnn_context *context) {
 }
 
 /* The request keeps the addresses of arrays that have been let go. That is safe because a run
- * starts only after binding every one anew. It would also keep their buffers, so it is given their
- * bare addresses instead. If that failed, a buffer would only be released later. */
+ * starts only when every slot has an array again. It would also keep their buffers, so it is given
+ * their bare addresses instead. If that failed, a buffer would only be released later. */
 static void clear_side(binder *self, const entry_side *side) {
     for (Py_ssize_t i = 0; i < side->count; i++) {
         slot *each = &self->slots[side->first + i];

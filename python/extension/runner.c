@@ -11,6 +11,7 @@ static bool parse_fully(PyObject *arguments, PyObject *keywords, run_call *call)
         &options->start_deadline_ns, as_nanoseconds, &options->timeout_ns, &timed, as_nanoseconds,
         &options->keep_awake_ns);
     options->timed = timed;
+    call->has_options = true;
     return is_parsed;
 }
 
@@ -85,7 +86,8 @@ binder *runner_binder(runner *self) {
     return *kept;
 }
 
-static PyObject *execute(runner *self, binder *bound, const pnn_run_options *options) {
+static PyObject *execute(runner *self, binder *bound, const run_call *call) {
+    const pnn_run_options *options = call->has_options ? &call->options : NULL;
     PyObject *named = binder_outputs(bound, self->handle);
     if (!named) return NULL;
     outcome result;
@@ -105,7 +107,7 @@ static PyObject *run_arrays(runner *self, const run_call *call) {
     bool is_bound =
         binder_bind(own, &entry->inputs, call->inputs, &bytes_copied) &&
         (call->outputs == Py_None || binder_bind(own, &entry->outputs, call->outputs, NULL));
-    PyObject *named = is_bound ? execute(self, own, &call->options) : NULL;
+    PyObject *named = is_bound ? execute(self, own, call) : NULL;
     self->report->report.bytes_copied += bytes_copied;
     binder_clear(own);
     return named;
@@ -119,7 +121,7 @@ static PyObject *run_request(runner *self, const run_call *call) {
     }
     request_object *request = request_claim(self->network, call->inputs);
     if (!request) return NULL;
-    PyObject *named = execute(self, request->binder, &call->options);
+    PyObject *named = execute(self, request->binder, call);
     atomic_store_explicit(&request->busy, false, memory_order_release);
     return named;
 }

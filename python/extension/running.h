@@ -119,6 +119,7 @@ typedef struct run_call {
     PyObject *inputs;  /* Or a request. */
     PyObject *outputs; /* None, or arrays for some or all of them. */
     PyObject *entry;
+    bool has_options;
     pnn_run_options options;
 } run_call;
 

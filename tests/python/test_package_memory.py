@@ -192,6 +192,17 @@ def test_report_gives_the_shape_of_an_output_that_did_not_fit(network):
     assert_doubled(network.run(request))
 
 
+def test_one_address_may_be_bound_in_different_ways_in_turn():
+    network = pinnace.load(convolution())
+    context = network.context()
+    images = [CANVAS, CANVAS[:1], CANVAS[:1, :, :6], CANVAS.reshape(3, 6, 6, 3)[:1]]
+    for image in images:
+        expected = network.run([image.copy()])["y"]
+        np.testing.assert_allclose(context.run([image])["y"], expected, 1e-5, strict=True)
+    with refused("INVALID_ARGUMENT", "int32"):
+        context.run([image.view(np.int32)])
+
+
 def test_failed_binding_changes_nothing(network):
     request = network.request([X.copy()])
     with refused("INVALID_ARGUMENT", "float64"):
