@@ -219,7 +219,7 @@ TEST(bad_backend_table_is_refused) {
     future.version++;
     incomplete.plan = NULL;
     misnamed.name = "a,b";
-    ASSERT_FAILS(offer(future, why()), PNN_INVALID_ARGUMENT, "probe", "version");
+    ASSERT_FAILS(offer(future, why()), PNN_INVALID_ARGUMENT, "version 2");
     ASSERT_FAILS(offer(incomplete, why()), PNN_INVALID_ARGUMENT, "probe", "plan");
     ASSERT_FAILS(offer(misnamed, why()), PNN_INVALID_ARGUMENT, "name");
 }

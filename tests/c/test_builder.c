@@ -130,11 +130,11 @@ TEST(every_tensor_is_defined_once_before_it_is_read) {
     ASSERT_FAILS(try_graph(g), PNN_BAD_MODEL, "nothing computes output 0");
 
     g = new_graph(0);
-    node(g, FLOAT32, OPERANDS((tensor){99, FLOAT32}), "tanh");
+    node(g, FLOAT32, OPERANDS((tensor){.id = 99}), "tanh");
     ASSERT_FAILS(try_graph(g), PNN_BAD_MODEL, "no tensor 99");
 
     g = new_graph(0);
-    output(g, (tensor){99, FLOAT32});
+    output(g, (tensor){.id = 99});
     ASSERT_FAILS(try_graph(g), PNN_BAD_MODEL, "output 0", "no tensor 99");
 
     ASSERT_FAILS(try_graph(new_graph(0)), PNN_BAD_MODEL, "no outputs");

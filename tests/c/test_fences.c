@@ -77,6 +77,7 @@ TEST(duplicate_of_a_released_fences_descriptor_still_signals) {
     assert_false(is_readable(descriptor));
     let_go(a);
     ASSERT_SOON(is_readable(descriptor));
+    assert_int_equal(a->endings, 1);
     assert_true(take_result(a));
     close(descriptor);
     tear_down();

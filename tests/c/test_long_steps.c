@@ -3,7 +3,7 @@
 #include "support/jobs.h"
 #include "support/support.h"
 
-enum { DEPTH = 256, FILTERS = 64 };
+enum { HEIGHT = 8192, WIDTH = 8, DEPTH = 256, FILTERS = 64 };
 
 typedef struct long_step {
     session s;
@@ -12,15 +12,15 @@ typedef struct long_step {
 } long_step;
 
 /* One convolution that would take seconds. Its memory is only touched as far as it gets. */
-static long_step set_up(const char *backend, pnn_pool *pool, int64_t side) {
+static long_step set_up(const char *backend, pnn_pool *pool) {
     graph *g = new_graph(0);
     tensor x = input(g, FLOAT32, SHAPE(1, PNN_OPEN, PNN_OPEN, DEPTH));
     output(g, layer(g, x, SHAPE(FILTERS, 9, 9, DEPTH), ORDINARY, "convolution padding=same"));
-    long_step step = {.s = start_graph(g, backend), .outputs = (size_t)(side * side * FILTERS)};
+    long_step step = {.s = start_graph(g, backend), .outputs = (size_t)HEIGHT * WIDTH * FILTERS};
     RENEW_CONTEXT(&step.s, .pool = pool);
-    pnn_buffer *in = new_buffer((size_t)(side * side * DEPTH) * sizeof(float));
+    pnn_buffer *in = new_buffer(sizeof(float) * HEIGHT * WIDTH * DEPTH);
     pnn_buffer *out = new_buffer(step.outputs * sizeof(float));
-    ASSERT_OK(TRY_INPUT(&step.s, .buffer = in, .shape = &SHAPE(1, side, side, DEPTH)));
+    ASSERT_OK(TRY_INPUT(&step.s, .buffer = in, .shape = &SHAPE(1, HEIGHT, WIDTH, DEPTH)));
     ASSERT_OK(TRY_OUTPUT(&step.s, .buffer = out));
     step.y = buffer_at(out, 0);
     pnn_buffer_release(in), pnn_buffer_release(out);
@@ -60,7 +60,7 @@ static size_t take_written(const long_step *step) {
 }
 
 static void check_long_step(const char *backend, pnn_pool *pool) {
-    long_step step = set_up(backend, pool, 256);
+    long_step step = set_up(backend, pool);
     for (stopper how = DEADLINE; how < STOPPER_COUNT; how++) {
         /* The run is given longer until it has begun, and must then be far from its end. */
         size_t written = 0;

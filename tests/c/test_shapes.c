@@ -92,7 +92,7 @@ TEST(input_without_a_shape_takes_its_default) {
                             .type = PNN_FLOAT32,
                             .shape = SHAPE(PNN_OPEN, 2),
                             .default_shape = &SHAPE(3, 2)};
-    tensor x = {pnn_builder_input(g->builder, &info), FLOAT32};
+    tensor x = {.id = pnn_builder_input(g->builder, &info), .encoding = FLOAT32};
     output(g, node(g, FLOAT32, OPERANDS(x, input(g, FLOAT32, SHAPE(PNN_OPEN, 1, 1))), "add"));
     session s = start_graph(g, NULL);
     ASSERT_SHAPE(s.entry->inputs[0]->shape, PNN_OPEN, 2);
