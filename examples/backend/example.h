@@ -41,7 +41,7 @@ pnn_status example_plan(void *device, const pnn_node *const *nodes, size_t count
 
 extern const pnn_memory_space example_memory_space;
 
-/* Ordinary memory from the caller's allocator, zeroed. */
+/* Ordinary memory from the caller's allocator, zeroed. On failure `*memory` is NULL. */
 pnn_status example_allocate(const example_device *device, size_t bytes, void **memory,
                             pnn_error *error);
 void example_release(const example_device *device, void *memory, size_t bytes);

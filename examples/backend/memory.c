@@ -23,7 +23,8 @@ void example_release(const example_device *device, void *memory, size_t bytes) {
 static pnn_status new_handle(void *device, void *bytes, size_t length, void **memory,
                              pnn_error *error) {
     pnn_status status = example_allocate(device, sizeof(example_memory), memory, error);
-    if (status == PNN_OK) *(example_memory *)*memory = (example_memory){bytes, length};
+    example_memory *handle = *memory;
+    if (handle) *handle = (example_memory){bytes, length};
     return status;
 }
 

@@ -36,6 +36,7 @@ TEST(plugin_loads_by_path) { expect_the_example(EXAMPLE_PLUGIN ",cpu"); }
 TEST(argument_reaches_the_plugin) {
     ASSERT_FAILS(try_loading("example:fast"), PNN_INVALID_ARGUMENT, "example", "no argument");
     ASSERT_FAILS(try_loading(EXAMPLE_PLUGIN ":fast"), PNN_INVALID_ARGUMENT, "no argument");
+    ASSERT_FAILS(try_loading("example:with/slash"), PNN_INVALID_ARGUMENT, "no argument");
 }
 
 TEST(unknown_name_is_refused_with_the_choices) {
