@@ -97,7 +97,7 @@ TEST(run_that_has_yielded_is_not_starved) {
     release_jobs();
 }
 
-TEST(run_never_yields_to_one_that_needs_its_working_memory) {
+TEST(run_that_holds_the_working_memory_of_an_urgent_one_finishes_first_at_its_priority) {
     pnn_queue *queue = new_queue(1, 0);
     job *low = hold(new_job('l', 3)), *sharer = new_job('s', 2);
     pnn_buffer *arena = new_buffer(4096);
@@ -107,11 +107,11 @@ TEST(run_never_yields_to_one_that_needs_its_working_memory) {
     sharer->x[0] = 3;
     SUBMIT(queue, low, LOW);
     await_steps(low, 1);
+    SUBMIT(queue, new_job('m', 1), MEDIUM);
     SUBMIT(queue, sharer, HIGH);
-    SUBMIT(queue, new_job('h', 1), HIGH);
     let_go(low);
     ASSERT_DONE(low), ASSERT_DONE(sharer);
-    drain_and_expect(queue, "lhllss");
+    drain_and_expect(queue, "lllssm");
 }
 
 TEST(run_that_holds_up_an_urgent_one_of_its_context_takes_on_its_priority) {

@@ -239,6 +239,7 @@ TEST(bad_submission_is_refused_without_a_callback) {
     job *a = new_job('a', 1);
     const pnn_status invalid = PNN_INVALID_ARGUMENT;
     ASSERT_FAILS(TRY_SUBMIT(NULL, a), invalid, "NULL");
+    /* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange) */
     ASSERT_FAILS(TRY_SUBMIT(queue, a, .priority = PNN_PRIORITY_HIGH + 1), invalid, "priority");
     ASSERT_FAILS(TRY_SUBMIT(queue, a, .fence_count = 1), invalid, "NULL");
     ASSERT_FAILS(TRY_SUBMIT(queue, a, AFTER(a)), invalid, "NULL");

@@ -31,11 +31,11 @@ void *buffer_at(const pnn_buffer *buffer, size_t offset);
 
 /* Zeroed, it is dense and plain memory that ends at an inaccessible page. */
 typedef struct layout {
-    edge guard;
-    bool in_buffer;     /* At an offset. */
-    bool misaligned;    /* By one byte. */
     size_t row_padding; /* In bytes, for an input of rank 4. */
-    bool held;          /* For an output. */
+    edge guard;
+    bool in_buffer;  /* At an offset. */
+    bool misaligned; /* By one byte. */
+    bool held;       /* For an output. */
 } layout;
 
 /* Binds copies of the inputs, read-only, and poisoned outputs, each by its layout; runs; and copies
