@@ -399,7 +399,6 @@ typedef struct pnn_binding {
     /* In bytes. An output may be longer than its tensor, and so may an input that gives `shape` or
      * `row_stride`. In a buffer, 0 offers all that follows `offset`, however much that is. */
     size_t length;
-    pnn_type type; /* Checked if given. */
     /* For an input, sets the dimensions that the model leaves open. For an output, checked if
      * given. */
     const pnn_shape *shape;
@@ -408,6 +407,7 @@ typedef struct pnn_binding {
     /* For an input [batch, height, width, channels]: bytes from one row to the next, also across
      * images. Convolutions and pools read such rows in place; other nodes cost one counted copy. */
     size_t row_stride;
+    pnn_type type; /* Checked if given. */
     /* For an output: leave it in the context's working memory. The report says where. */
     bool held;
 } pnn_binding;
