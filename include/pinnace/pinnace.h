@@ -508,8 +508,9 @@ PNN_API PNN_CHECKED pnn_status pnn_context_supply(pnn_context *context, pnn_buff
 PNN_API PNN_CHECKED pnn_status pnn_context_warm_up(pnn_context *context, pnn_request *request,
                                                    pnn_error *error);
 
-/* Deadlines are honoured before the start and, about every 0.1 ms, during the run; a backend's step
- * that cannot be divided runs to its end. A run that is stopped leaves junk in its outputs. */
+/* Deadlines are honoured before the start and, about every 0.1 ms, during the run; a unit of a
+ * step's work, such as an output row, runs to its end. A run that is stopped leaves junk in its
+ * outputs. */
 typedef struct pnn_run_options {
     size_t size;
     uint64_t deadline_ns;       /* To end by. */

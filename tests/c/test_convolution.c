@@ -220,3 +220,16 @@ TEST(weights_packed_for_open_sizes_are_right_at_each) {
         CHECK_KERNELS(g, .open = sizes[i % COUNT(sizes)]);
     }
 }
+
+TEST(scratch_follows_the_taps_not_the_dilation_or_the_padding) {
+    const char *const geometries[] = {"convolution dilations=1000,1000 padding=same",
+                                      "convolution pads=0,0,0,100000 strides=1,100000"};
+    for (size_t i = 0; i < COUNT(geometries); i++) {
+        graph *g = new_graph(i);
+        tensor x = input(g, FLOAT32, SHAPE(1, 8, 8, 64));
+        output(g, layer(g, x, SHAPE(8, 3, 3, 64), ORDINARY, geometries[i]));
+        session s = start_graph(g, "cpu");
+        assert_in_range(plan(&s)->arena_bytes, 1, sizeof(float) * 8 * 8 * 64 * 9);
+        stop(&s);
+    }
+}

@@ -1,6 +1,7 @@
 /* Waiting on fences and descriptors, and being waited on. */
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "support/jobs.h"
@@ -224,5 +225,32 @@ TEST(descriptors_are_closed_however_the_wait_ends) {
     ASSERT_SOON(count_descriptors() == open);
     SUBMIT(queue, a, WHEN_READABLE(never));
     close(never), close(ready);
+    tear_down();
+}
+
+TEST(descriptor_that_is_readable_but_in_error_fails_the_wait) {
+    set_up(1);
+    int ends[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    /* Closing with data unread resets the connection. */
+    assert_int_equal(write(ends[0], "x", 1), 1);
+    close(ends[1]);
+    job *j = new_job('a', 1);
+    SUBMIT(queue, j, WHEN_READABLE(ends[0]));
+    ASSERT_FAILS(outcome(j), PNN_WAIT_FAILED, "descriptor");
+    close(ends[0]);
+    tear_down();
+}
+
+TEST(run_that_never_starts_still_reports_its_time_since_submission) {
+    set_up(1);
+    job *running = occupy(queue), *j = new_job('a', 1);
+    SUBMIT(queue, j, AFTER(running), .run = RUN_OPTIONS(.timed = true));
+    sleep_until(pnn_now_ns() + MILLISECOND_NS);
+    pnn_fence_cancel(j->fence);
+    ASSERT_FAILS(outcome(j), PNN_CANCELLED, "cancel");
+    assert_true(last_report(&j->s)->since_submit_ns >= MILLISECOND_NS);
+    assert_int_equal(last_report(&j->s)->since_fences_ns, 0);
+    let_go(running);
     tear_down();
 }

@@ -212,3 +212,17 @@ TEST(request_that_forbids_copies_takes_only_layouts_that_need_none) {
         stop(&s);
     }
 }
+
+TEST(padded_input_that_is_also_the_output_is_copied_once) {
+    graph *g = new_graph(0);
+    output(g, input(g, FLOAT32, SHAPE(1, 2, 1, 2)));
+    session s = start_graph(g, NULL);
+    const float x[] = {1, 2, -1, 3, 4};
+    float y[4] = {0};
+    ASSERT_OK(TRY_INPUT(&s, .const_data = x, .length = sizeof x, .row_stride = 3 * sizeof *x));
+    BIND_OUTPUT(&s, 0, y);
+    run(&s);
+    ASSERT_FLOATS(y, 1, 2, 3, 4);
+    assert_int_equal(last_report(&s)->bytes_copied, sizeof y);
+    stop(&s);
+}

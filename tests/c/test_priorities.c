@@ -218,3 +218,45 @@ TEST(overloaded_streams_get_equal_shares_however_often_each_submits) {
     pnn_queue_release(queue);
     release_jobs();
 }
+
+TEST(run_whose_fence_an_urgent_one_awaits_takes_on_its_priority) {
+    pnn_queue *queue = new_queue(1, 0);
+    job *running = occupy(queue), *low = new_job('l', 2), *medium = hold(new_job('m', 1));
+    SUBMIT(queue, low, LOW);
+    SUBMIT(queue, medium, MEDIUM);
+    SUBMIT(queue, new_job('h', 1), HIGH, AFTER(low));
+    let_go(running);
+    ASSERT_DONE(low);
+    assert_memory_equal(step_journal(), ".ll", 3);
+    let_go(medium);
+    pnn_queue_close(queue, PNN_CLOSE_DRAIN);
+    pnn_queue_release(queue);
+    release_jobs();
+}
+
+/* The low run cannot start while an urgent one has their memory, and the other thread keeps taking
+ * unrelated runs at just those times. */
+TEST(run_that_shares_working_memory_with_an_urgent_stream_is_not_starved) {
+    enum { URGENT_RUNS = 20 };
+    pnn_queue *queue = new_queue(2, 0);
+    job *low = new_job('l', 1), *urgent[URGENT_RUNS] = {hold(new_job('h', 1))};
+    pnn_buffer *arena = new_buffer(4096);
+    ASSERT_OK(pnn_context_supply(low->s.context, arena, why()));
+    ASSERT_OK(pnn_context_supply(urgent[0]->s.context, arena, why()));
+    pnn_buffer_release(arena);
+    for (int i = 1; i < URGENT_RUNS; i++) urgent[i] = hold(new_job_in_stream('h', urgent[0]));
+    for (int i = 0; i < URGENT_RUNS; i++) SUBMIT(queue, urgent[i], HIGH);
+    SUBMIT(queue, low, LOW);
+
+    job *other = new_job('x', 1);
+    for (int i = 0; i < URGENT_RUNS; i++) {
+        await_steps(urgent[i], 1);
+        if (i == URGENT_RUNS - 1) assert_false(is_pending(low));
+        SUBMIT(queue, other, MEDIUM);
+        ASSERT_DONE(other);
+        let_go(urgent[i]);
+    }
+    pnn_queue_close(queue, PNN_CLOSE_DRAIN);
+    pnn_queue_release(queue);
+    release_jobs();
+}

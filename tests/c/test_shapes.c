@@ -155,3 +155,10 @@ TEST(shape_arithmetic_is_folded_out_of_each_plan) {
     }
     stop(&s);
 }
+
+TEST(tensor_past_the_memory_limit_is_refused_before_its_step_is_planned) {
+    graph *g = new_graph(0);
+    tensor x = input(g, FLOAT32, SHAPE(1, 8, 12, 15));
+    output(g, node(g, FLOAT32, OPERANDS(x, INDEXES(g, 100000, 234881043)), "resize_bilinear"));
+    ASSERT_FAILS(try_prepare_graph(g, NULL, why()), PNN_LIMIT_EXCEEDED, "a tensor", "memory limit");
+}

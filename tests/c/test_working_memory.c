@@ -223,3 +223,40 @@ TEST(arena_and_weights_are_locked_only_when_asked) {
     assert_true(locking.bytes >= f.arena_bytes);
     tear_down(&f);
 }
+
+TEST(bindings_beyond_the_plans_part_of_supplied_memory_are_left_alone) {
+    enum { LENGTH = 4096, OFFSET = 65536 };
+    session s = start_graph(square_graph(LENGTH), NULL);
+    pnn_buffer *memory = new_buffer((size_t)2 * OFFSET);
+    unsigned char *x = memset(buffer_at(memory, OFFSET), 0x3f, LENGTH * sizeof(float));
+    ASSERT_OK(pnn_context_supply(s.context, memory, why()));
+    ASSERT_OK(TRY_INPUT(&s, .buffer = memory, .offset = OFFSET));
+    ASSERT_OK(pnn_context_warm_up(s.context, s.request, why()));
+    for (size_t i = 0; i < LENGTH * sizeof(float); i++) assert_int_equal(x[i], 0x3f);
+    pnn_buffer_release(memory);
+    stop(&s);
+}
+
+TEST(held_output_cannot_be_the_next_runs_input) {
+    session s = start_graph(square_graph(4), NULL);
+    const float x[4] = {1, 2, 3, 4};
+    BIND_INPUT(&s, 0, x);
+    ASSERT_OK(TRY_OUTPUT(&s, .held = true));
+    run(&s);
+    ASSERT_OK(TRY_INPUT(&s, .const_data = last_report(&s)->outputs[0], .length = sizeof x));
+    ASSERT_FAILS(TRY_RUN(&s), PNN_INVALID_ARGUMENT, "input", "working memory");
+    stop(&s);
+}
+
+TEST(locked_working_memory_stays_locked_when_a_run_makes_it_grow) {
+    fixture f = set_up(PNN_FLOAT32);
+    RENEW_CONTEXT(&f.s, .lock_memory = true);
+    locking.refused = false;
+    ASSERT_OK(allocate(&f));
+    locking.bytes = 0;
+    arrays inputs = new_inputs(&f.s, &(generator){1}, &(input_recipe){.open = SHAPE(64)});
+    arrays outputs = run_on(&f.s, &inputs);
+    assert_true(locking.bytes >= plan(&f.s)->arena_bytes);
+    release_arrays(&inputs), release_arrays(&outputs);
+    tear_down(&f);
+}
