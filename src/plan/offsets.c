@@ -34,9 +34,9 @@ static bool push(entry **list, const pnn_block *block, pnn_arena *arena) {
 static bool remember(const time_index *index, const pnn_block *block, pnn_arena *arena) {
     size_t begin = index->step_count + block->first_step;
     size_t end = index->step_count + block->last_step + 1;
-    for (; begin < end; begin /= 2, end /= 2) {
-        if (begin % 2 && !push(&index->live[begin++], block, arena)) return false;
-        if (end % 2 && !push(&index->live[--end], block, arena)) return false;
+    for (; begin < end; begin = (begin + 1) / 2, end /= 2) {
+        if (begin % 2 && !push(&index->live[begin], block, arena)) return false;
+        if (end % 2 && !push(&index->live[end - 1], block, arena)) return false;
     }
     return push(&index->starting[block->first_step], block, arena);
 }
