@@ -25,9 +25,12 @@ target_link_libraries(test_support PUBLIC pinnace_static ${CMOCKA_LIBRARY} Threa
 file(GLOB programs CONFIGURE_DEPENDS c/test_*.c)
 list(TRANSFORM programs REPLACE ".*/test_(.*)\\.c$" "\\1")
 if(PINNACE_SANITIZE OR CMAKE_CROSSCOMPILING)
-    # Sanitizers and emulators make system calls and page faults of their own, and do not support
-    # starting a thread in the child of a process that has several.
-    list(REMOVE_ITEM programs real_time fork)
+    # Sanitizers and emulators make system calls and page faults of their own.
+    list(REMOVE_ITEM programs real_time)
+endif()
+if(PINNACE_SANITIZE MATCHES "address" OR CMAKE_CROSSCOMPILING)
+    # These do not support starting a thread in the child of a process that has several.
+    list(REMOVE_ITEM programs fork)
 endif()
 
 foreach(name IN LISTS programs)
@@ -38,6 +41,9 @@ foreach(name IN LISTS programs)
     add_test(NAME ${name} COMMAND test_${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endforeach()
+if(TARGET test_fork)
+    set_tests_properties(fork PROPERTIES ENVIRONMENT TSAN_OPTIONS=die_after_fork=0)
+endif()
 
 # Sends a program's calls of these functions, the library's among them, to its own stand-ins.
 function(wrap program)

@@ -1,3 +1,4 @@
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/wait.h>
@@ -12,12 +13,27 @@ static void assert_results(const session *s, const arrays *inputs, const arrays 
     release_arrays(&outputs);
 }
 
+/* ThreadSanitizer gives up if a new thread has the handle of one that the fork lost. A handle lies
+ * in its thread's stack, and the C library reuses only a stack that is large enough. */
+static void avoid_lost_threads_stacks(void) {
+#ifdef __SANITIZE_THREAD__
+    pthread_attr_t attributes;
+    size_t bytes;
+    assert_int_equal(pthread_getattr_default_np(&attributes), 0);
+    assert_int_equal(pthread_attr_getstacksize(&attributes, &bytes), 0);
+    assert_int_equal(pthread_attr_setstacksize(&attributes, 2 * bytes), 0);
+    assert_int_equal(pthread_setattr_default_np(&attributes), 0);
+    pthread_attr_destroy(&attributes);
+#endif
+}
+
 /* Returns true in the child, and false in the parent once the child has succeeded. */
 static bool in_child(void) {
     pid_t child = fork();
     if (child == 0) {
         setenv("CMOCKA_TEST_ABORT", "1", true); /* Or a failure would run the other tests here. */
         alarm(60);
+        avoid_lost_threads_stacks();
         return true;
     }
     int status;
