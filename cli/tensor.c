@@ -60,6 +60,7 @@ double tensor_stored(const tensor *self, size_t index) {
     case PNN_UINT64: return (double)((const uint64_t *)data)[index];
     case PNN_COMPLEX64:
         return hypotf(((const float *)data)[2 * index], ((const float *)data)[2 * index + 1]);
+    case PNN_INT4:
     case PNN_TYPE_UNKNOWN: break;
     }
     return NAN;
@@ -85,6 +86,7 @@ void tensor_set_stored(tensor *self, size_t index, double value) {
     case PNN_INT64: *(int64_t *)at = (int64_t)nearest(value, -0x1p63, nextafter(0x1p63, 0)); break;
     case PNN_UINT64: *(uint64_t *)at = (uint64_t)nearest(value, 0, nextafter(0x1p64, 0)); break;
     case PNN_COMPLEX64: memcpy(at, (float[]){(float)value, 0}, 2 * sizeof(float)); break;
+    case PNN_INT4:
     case PNN_TYPE_UNKNOWN: break;
     }
 }

@@ -1,4 +1,5 @@
-/* Extends the runtime with a backend. The built-in backends are tables of this same kind.
+/* Extends the runtime with a backend, or with a custom operator. The built-in backends are tables
+ * of this same kind.
  *
  *     open      once for each environment and argument
  *     claim     when a network is prepared: does it run this node?
@@ -83,6 +84,27 @@ PNN_API const pnn_node *pnn_tensor_writer(const pnn_tensor *tensor);
 /* How many operands and outputs name the tensor. A step may leave out a tensor whose every use is
  * its own. */
 PNN_API size_t pnn_tensor_uses(const pnn_tensor *tensor);
+
+/* ---- Custom operators ------------------------------------------------------------------------ */
+
+/* What runs the nodes "custom" whose attribute "name" is this operator's; their attribute "options"
+ * has the bytes that the model gives them. It takes the place of any that a reader knows by that
+ * name. Its nodes belong to the backend `reference`. Both functions may be called from several
+ * threads at once. */
+struct pnn_custom_operator {
+    size_t size;
+    const char *name;
+    void *user;
+    /* Called for each plan, when the inputs' shapes are known. Checks the node, and sets a shape
+     * for each output; they start as the model declares them. It may ask for scratch. Optional, if
+     * the declared shapes are right. */
+    pnn_status (*plan)(void *user, const pnn_node *node, pnn_shape *output_shapes,
+                       size_t *scratch_bytes, pnn_error *error);
+    /* Writes every element of the outputs. An input that is left out is NULL. */
+    pnn_status (*compute)(void *user, const pnn_node *node, const void *const *inputs,
+                          void *const *outputs, void *scratch, pnn_error *error);
+    bool real_time; /* `compute` makes no allocation, lock or system call. */
+};
 
 /* ---- Packing --------------------------------------------------------------------------------- */
 

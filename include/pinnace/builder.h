@@ -1,4 +1,4 @@
-/* Makes models. The file readers use this same builder. docs/operators.md lists the operators, with
+/* Makes models. The file readers use this same builder. docs/builder.md lists the operators, with
  * their operands and attributes.
  *
  * A builder remembers its first failure and ignores what follows, so only pnn_builder_finish needs
@@ -15,7 +15,7 @@ extern "C" {
 
 typedef struct pnn_builder pnn_builder;
 
-/* A tensor of the entry point being built. */
+/* A tensor of the entry point or body being built. */
 typedef uint32_t pnn_tensor_id;
 
 /* Stands for an optional operand that is left out. */
@@ -47,8 +47,9 @@ typedef struct pnn_attribute {
     int64_t integer;
     float real;
     const int64_t *integers;
-    size_t count; /* Of `integers`. */
+    size_t count; /* Of `integers` or `bytes`. */
     const char *text;
+    const void *bytes;
 } pnn_attribute;
 
 typedef struct pnn_node_spec {
@@ -91,6 +92,28 @@ PNN_API void pnn_builder_node(pnn_builder *builder, const pnn_node_spec *spec);
  * among the outputs, one with an empty or repeated name is named for its position instead, as in
  * "output_1". */
 PNN_API void pnn_builder_output(pnn_builder *builder, pnn_tensor_id tensor, const char *name);
+
+/* A body is a graph that one "if" or "while" node runs. Between these two calls, the ones above add
+ * to the body, which has its own inputs, outputs and tensors; then they add to the graph around it
+ * again. The result is a value for one attribute of one node in that graph. */
+PNN_API void pnn_builder_begin_body(pnn_builder *builder, const char *name);
+PNN_API int64_t pnn_builder_end_body(pnn_builder *builder);
+
+/* A variable of the whole model, which any graph may read and write. */
+typedef uint32_t pnn_variable_id;
+
+/* Adds one. Its values have the shape in `info`, which may be open. The first has the default
+ * shape, and is `data`, or else real zeros if that is NULL. Saved states know it by its name; an
+ * empty or repeated one is replaced as an output's is. */
+PNN_API pnn_variable_id pnn_builder_variable(pnn_builder *builder, const pnn_tensor_info *info,
+                                             const void *data, size_t length);
+
+/* The variable's value at this point in the graph. */
+PNN_API pnn_tensor_id pnn_builder_read(pnn_builder *builder, pnn_variable_id variable);
+
+/* Makes a tensor of the variable's type its value from this point on. */
+PNN_API void pnn_builder_write(pnn_builder *builder, pnn_variable_id variable,
+                               pnn_tensor_id tensor);
 
 /* Verifies the graphs and makes the model. Afterwards the builder can only be released. */
 PNN_API PNN_CHECKED pnn_status pnn_builder_finish(pnn_builder *builder, pnn_model **model,

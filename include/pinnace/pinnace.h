@@ -53,8 +53,11 @@ typedef enum pnn_status {
     PNN_TIMED_OUT = 14,       /* For `timeout_ns`. */
     PNN_SUPERSEDED = 15,      /* A newer submission of the same stream took its place. */
     PNN_QUEUE_FULL = 16,
-    PNN_WAIT_FAILED = 17, /* A descriptor that the run waited on reported an error. */
-    PNN_PENDING = 18      /* From pnn_fence_wait: the run has not ended yet. */
+    PNN_WAIT_FAILED = 17,    /* A descriptor that the run waited on reported an error. */
+    PNN_PENDING = 18,        /* From pnn_fence_wait: the run has not ended yet. */
+    PNN_LOOP_TIMED_OUT = 19, /* For `loop_timeout_ns`. */
+    PNN_BAD_VALUE = 20 /* An operator met a value that it has no result for, such as an index that
+                          is out of range. */
 } pnn_status;
 
 /* A few words for a status, such as "bad model". */
@@ -89,13 +92,14 @@ typedef enum pnn_type {
     PNN_INT64 = 10,
     PNN_UINT64 = 11,
     PNN_BOOL = 12,
-    PNN_COMPLEX64 = 13
+    PNN_COMPLEX64 = 13,
+    PNN_INT4 = 14 /* For constants only. Two lie in each byte, the first in its low half. */
 } pnn_type;
 
 /* NumPy's name for the type, such as "float32", or "unknown". */
 PNN_API const char *pnn_type_name(pnn_type type);
 
-/* Bytes in one element, or 0 for an unknown type. */
+/* Bytes in one element, rounded up, or 0 for an unknown type. */
 PNN_API size_t pnn_type_size(pnn_type type);
 
 #define PNN_MAX_RANK 8
@@ -139,7 +143,9 @@ PNN_API PNN_CHECKED pnn_status pnn_write_npy(const char *path, pnn_type type,
 /* ---- Environment: what would otherwise be global. Optional; safe from any thread. ------------ */
 
 typedef struct pnn_environment pnn_environment;
-typedef struct pnn_backend pnn_backend; /* See backend.h. */
+/* See backend.h. */
+typedef struct pnn_backend pnn_backend;
+typedef struct pnn_custom_operator pnn_custom_operator;
 
 /* Both functions may be called from any thread. `allocate` returns memory aligned to `alignment`,
  * a power of two, or NULL. `release` gets the same `bytes` back. */
@@ -167,6 +173,10 @@ typedef struct pnn_environment_options {
     /* May be called from any thread, but never by a run whose context is allocated for it. */
     void (*log)(void *user, pnn_log_level level, const char *message);
     void *log_user;
+    /* Operators that models may name. They are copied, but what they point to must outlive the
+     * environment. */
+    const pnn_custom_operator *const *operators;
+    size_t operator_count;
 } pnn_environment_options;
 
 PNN_API PNN_CHECKED pnn_status pnn_environment_create(const pnn_environment_options *options,
@@ -211,11 +221,18 @@ typedef struct pnn_entry_info {
     size_t output_count;
     const pnn_tensor_info *const *outputs;
     size_t node_count;
-    const pnn_node_info *const *nodes; /* In a network, those left after folding and fusion. */
+    /* Its own, then those of its branches and loops. In a network, those left after folding and
+     * fusion. */
+    const pnn_node_info *const *nodes;
 } pnn_entry_info;
 
 /* Entry 0 always exists, and is the default. Returns NULL past the last. */
 PNN_API const pnn_entry_info *pnn_model_entry(const pnn_model *model, size_t index);
+
+/* A value that lasts from one run to the next, and that the entry points share. Each context has
+ * its own; together they are its state. `default_shape` is that of the first value. Returns NULL
+ * past the last. */
+PNN_API const pnn_tensor_info *pnn_model_variable(const pnn_model *model, size_t index);
 
 /* ---- Network: a model prepared for its backends. Safe from any thread; owns none. ------------ */
 
@@ -227,6 +244,14 @@ typedef enum pnn_priority {
     PNN_PRIORITY_MEDIUM = 2,
     PNN_PRIORITY_HIGH = 3
 } pnn_priority;
+
+/* Resizes an input: the network takes this shape for it, whatever the model declares. Open
+ * dimensions are then set by each binding, and by default are the model's own, or else 1. */
+typedef struct pnn_input_shape {
+    size_t size;
+    const char *name; /* Every entry point's input of this name is resized. */
+    pnn_shape shape;
+} pnn_input_shape;
 
 typedef struct pnn_network_options {
     size_t size;
@@ -247,6 +272,8 @@ typedef struct pnn_network_options {
      * answers for changing it when they change. */
     const void *cache_token;
     size_t cache_token_length;
+    const pnn_input_shape *input_shapes;
+    size_t input_shape_count;
 } pnn_network_options;
 
 /* Rewrites the graphs, places their nodes and packs the weights. The network keeps no pointer
@@ -257,8 +284,9 @@ PNN_API PNN_CHECKED pnn_status pnn_network_prepare(const pnn_model *model,
                                                    pnn_network **network, pnn_error *error);
 PNN_API void pnn_network_release(pnn_network *network);
 
-/* As pnn_model_entry. */
+/* As pnn_model_entry and pnn_model_variable. */
 PNN_API const pnn_entry_info *pnn_network_entry(const pnn_network *network, size_t index);
+PNN_API const pnn_tensor_info *pnn_network_variable(const pnn_network *network, size_t index);
 
 /* Bytes of packed weights and other constants, which all of the network's contexts share. */
 PNN_API size_t pnn_network_weight_bytes(const pnn_network *network);
@@ -423,7 +451,9 @@ PNN_API PNN_CHECKED pnn_status pnn_request_bind_outputs(pnn_request *request,
 
 typedef struct pnn_report {
     size_t bytes_copied; /* Bytes of inputs and outputs that could not be used in place. */
-    /* One for each output. Set by pnn_context_plan, and by a run that gets as far as planning. */
+    /* One for each output. Set by pnn_context_plan, and by a run that gets as far as planning. A
+     * shape that depends on what the run computes is open, with length 0, until the run's last
+     * step. */
     const pnn_shape *output_shapes;
     const size_t *output_lengths;
     /* Where each output is, after a run that succeeded. A held one lasts until the next call that
@@ -440,7 +470,7 @@ typedef struct pnn_report {
 /* What the last run did. The pointer lives as long as the request. */
 PNN_API const pnn_report *pnn_request_report(const pnn_request *request);
 
-/* ---- Context: one stream's working memory. One call at a time; a second gets PNN_BUSY. ------- */
+/* ---- Context: one stream's memory and state. One call at a time; a second gets PNN_BUSY. ----- */
 
 typedef struct pnn_context pnn_context;
 
@@ -470,7 +500,9 @@ typedef struct pnn_step_info {
     uint64_t multiply_adds;
 } pnn_step_info;
 
-/* The steps that run an entry point at one set of input shapes, strides and alignments. */
+/* The steps that run an entry point at one set of input shapes, strides and alignments. Where a
+ * shape, a branch or a loop depends on what the run computes, the last step is "continue": it plans
+ * and runs the rest piece by piece, and is not real-time. */
 typedef struct pnn_plan_info {
     size_t arena_bytes;  /* Working memory: intermediate tensors, and every thread's scratch. */
     size_t bytes_copied; /* By its "copy" steps, on every run. */
@@ -478,11 +510,15 @@ typedef struct pnn_plan_info {
     const pnn_step_info *const *steps;
     /* NULL if the plan is real-time (see pnn_context_allocate), else the first step that is not. */
     const pnn_step_info *not_real_time;
+    /* Other values in the inputs or in the state may give the outputs other shapes. Such outputs
+     * are best held, or given room for the largest. */
+    bool shapes_vary;
 } pnn_plan_info;
 
 /* Plans for the request's input shapes, taking an unbound input at its default shape, and puts
- * the outputs' shapes in the request's report. `plan` may be NULL; what it receives lives until
- * the context is released or is given other shapes. Running does all this when it must. */
+ * the outputs' shapes in the request's report. A small input whose values decide a shape or a
+ * branch is read, and must be bound. `plan` may be NULL; what it receives lives until the context
+ * is released or is given other shapes. Running does all this when it must. */
 PNN_API PNN_CHECKED pnn_status pnn_context_plan(pnn_context *context, pnn_request *request,
                                                 const pnn_plan_info **plan, pnn_error *error);
 
@@ -492,8 +528,8 @@ PNN_API PNN_CHECKED pnn_status pnn_context_plan(pnn_context *context, pnn_reques
 PNN_API PNN_CHECKED pnn_status pnn_context_allocate(pnn_context *context, pnn_request *request,
                                                     pnn_error *error);
 
-/* Frees the working memory, and lets go of any that was supplied. The context stays usable, and
- * allocates again when it must. Calling it again does nothing. */
+/* Frees the working memory, and lets go of any that was supplied. The context stays usable, keeps
+ * its state, and allocates again when it must. Calling it again does nothing. */
 PNN_API PNN_CHECKED pnn_status pnn_context_free(pnn_context *context, pnn_error *error);
 
 /* Replaces the context's own working memory with a writable buffer that is aligned to 64 bytes. A
@@ -504,13 +540,29 @@ PNN_API PNN_CHECKED pnn_status pnn_context_supply(pnn_context *context, pnn_buff
                                                   pnn_error *error);
 
 /* Allocates, and then runs the request's plan once on zeros, so that caches are warm and devices
- * ready. The request need not be bound, and its memory is not touched. */
+ * ready. The request need not be bound, its memory is not written, and the state is not changed. A
+ * "continue" step is left out. */
 PNN_API PNN_CHECKED pnn_status pnn_context_warm_up(pnn_context *context, pnn_request *request,
                                                    pnn_error *error);
 
+/* Gives every variable its first value again. This never allocates. */
+PNN_API PNN_CHECKED pnn_status pnn_context_reset(pnn_context *context, pnn_error *error);
+
+/* Writes the state to `bytes`, and sets `length` to how much that takes. If `capacity` is less, it
+ * writes nothing and returns PNN_OUTPUT_TOO_SMALL; a NULL `bytes` only asks. This never allocates.
+ */
+PNN_API PNN_CHECKED pnn_status pnn_context_save(pnn_context *context, void *bytes, size_t capacity,
+                                                size_t *length, pnn_error *error);
+
+/* Takes what pnn_context_save wrote for this model, with any backends, on any machine, and in this
+ * or an earlier version. On failure the state is as it was. It allocates only for a variable that
+ * is larger than it has been. */
+PNN_API PNN_CHECKED pnn_status pnn_context_restore(pnn_context *context, const void *bytes,
+                                                   size_t length, pnn_error *error);
+
 /* Deadlines are honoured before the start and, about every 0.1 ms, during the run; a unit of a
  * step's work, such as an output row, runs to its end. A run that is stopped leaves junk in its
- * outputs. */
+ * outputs. Only a run that succeeds changes the state. */
 typedef struct pnn_run_options {
     size_t size;
     uint64_t deadline_ns;       /* To end by. */
@@ -520,6 +572,9 @@ typedef struct pnn_run_options {
     /* For a burst of runs: the pool spins this long afterwards, rather than sleep between frames.
      */
     uint64_t keep_awake_ns;
+    /* How long one loop may take, unless it is short enough for planning to unroll. The default is
+     * 10 seconds, and UINT64_MAX is for ever. */
+    uint64_t loop_timeout_ns;
 } pnn_run_options;
 
 /* Computes the request's outputs. Every input and output must be bound, and no output may overlap

@@ -30,6 +30,8 @@ class Status(enum.IntEnum):
     QUEUE_FULL = 16
     WAIT_FAILED = 17
     PENDING = 18
+    LOOP_TIMED_OUT = 19
+    BAD_VALUE = 20
 
 
 class Error(Exception):

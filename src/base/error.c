@@ -26,6 +26,8 @@ const char *pnn_status_name(pnn_status status) {
         [PNN_QUEUE_FULL] = "queue full",
         [PNN_WAIT_FAILED] = "wait failed",
         [PNN_PENDING] = "pending",
+        [PNN_LOOP_TIMED_OUT] = "loop timed out",
+        [PNN_BAD_VALUE] = "bad value",
     };
     return (size_t)status < PNN_COUNT(names) ? names[status] : "unknown status";
 }

@@ -73,6 +73,10 @@ bool pnn_node_detach(pnn_node *node, pnn_arena *arena) {
     for (size_t i = 0; i < node->attribute_count; i++) {
         pnn_attribute *attribute = &node->attributes[i];
         if (attribute->text && !detach_text(&attribute->text, arena)) return false;
+        if (attribute->bytes) {
+            attribute->bytes = pnn_arena_copy(arena, attribute->bytes, attribute->count, 1);
+            if (!attribute->bytes) return false;
+        }
         if (!attribute->integers) continue;
         attribute->integers =
             pnn_arena_copy(arena, attribute->integers, attribute->count, sizeof(int64_t));

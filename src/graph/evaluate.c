@@ -2,14 +2,18 @@
 
 #include "base/sizes.h"
 
-static bool is_index_type(pnn_type type) { return type == PNN_INT32 || type == PNN_INT64; }
+static bool has_wrong_shape_operand(const pnn_node *node, size_t input) {
+    return pnn_node_shape_depends_on(node, input) && node->op->shape_inputs >> input & 1 &&
+           !pnn_is_index_type(node->inputs[input]->info.type);
+}
 
 static bool can_infer(const pnn_node *node) {
     for (size_t i = 0; i < node->input_count; i++) {
         const pnn_tensor *input = node->inputs[i];
         if (!input) continue;
         if (input->info.shape.rank == PNN_OPEN) return false;
-        if (pnn_node_shape_depends_on(node, i) && !(input->data && is_index_type(input->info.type)))
+        if ((pnn_node_shape_depends_on(node, i) && !input->data) ||
+            has_wrong_shape_operand(node, i))
             return false;
     }
     return true;
@@ -47,18 +51,37 @@ pnn_status pnn_node_infer(pnn_node *node, pnn_error *error) {
 
 const char *pnn_node_check(const pnn_node *node) {
     const char *reason = node->op->check(node);
-    for (size_t i = 0; !reason && i < node->input_count; i++)
-        if (pnn_node_shape_depends_on(node, i) && !is_index_type(node->inputs[i]->info.type))
+    for (size_t i = 0; !reason && i < node->input_count; i++) {
+        if (has_wrong_shape_operand(node, i))
             reason = "an operand that decides the shape must be int32 or int64";
+        if (node->inputs[i] && node->inputs[i]->info.type == PNN_INT4 &&
+            !(node->op->flags & PNN_OP_TAKES_INT4))
+            reason = "it does not take int4";
+    }
+    for (size_t i = 0; !reason && i < node->output_count; i++)
+        if (node->outputs[i]->info.type == PNN_INT4) reason = "only a constant may be int4";
     return reason;
 }
 
 static bool inputs_are_known(const pnn_node *node) {
+    if (node->op->flags & PNN_OP_OPAQUE) return false;
     if (node->op->flags & PNN_OP_READS_SHAPE)
         return !pnn_shape_is_open(&node->inputs[0]->info.shape);
     for (size_t i = 0; i < node->input_count; i++)
         if (node->inputs[i] && !node->inputs[i]->data) return false;
     return true;
+}
+
+static pnn_status run_reference(const pnn_node *node, void *const *addresses,
+                                const pnn_environment *environment, pnn_error *error) {
+    size_t bytes = pnn_node_scratch(node);
+    void *scratch = bytes ? pnn_allocate(environment, bytes) : NULL;
+    if (bytes && !scratch) return pnn_out_of_memory(error);
+    pnn_status status = node->op->reference(&(pnn_call){
+        node, addresses, addresses + node->input_count, 0, pnn_node_units(node), scratch, error});
+    pnn_free(environment, scratch, bytes);
+    if (status != PNN_OK) pnn_error_at_node(error, node);
+    return status;
 }
 
 static pnn_status compute_constants(pnn_node *node, pnn_arena *arena, pnn_error *error) {
@@ -71,11 +94,12 @@ static pnn_status compute_constants(pnn_node *node, pnn_arena *arena, pnn_error 
         size_t bytes = pnn_tensor_bytes(node->outputs[i]);
         PNN_TRY(pnn_check_memory_limit(arena->environment, pnn_add_sizes(arena->bytes, bytes),
                                        "folding constants", error));
-        node->outputs[i]->data = outputs[i] = pnn_arena_allocate(arena, bytes, 1);
+        outputs[i] = pnn_arena_allocate(arena, bytes, 1);
         if (!outputs[i]) return pnn_out_of_memory(error);
     }
     if (!pnn_node_is_empty(node))
-        node->op->reference(&(pnn_call){node, addresses, outputs, 0, pnn_node_units(node)});
+        PNN_TRY(run_reference(node, addresses, arena->environment, error));
+    for (size_t i = 0; i < node->output_count; i++) node->outputs[i]->data = outputs[i];
     return PNN_OK;
 }
 
@@ -110,7 +134,7 @@ bool pnn_node_tabulate(const pnn_node *node, size_t *input, uint8_t table[256]) 
     if (!(node->op->flags & PNN_OP_ELEMENTWISE) || node->input_count > MAX_TABULATED_INPUTS ||
         !pnn_is_8_bit(node->outputs[0]->info.type) || !find_varying_input(node, input))
         return false;
-    if (!table) return true;
+    uint8_t unwanted[256];
 
     /* The same node, on a vector of every byte. */
     uint8_t bytes[256];
@@ -130,6 +154,8 @@ bool pnn_node_tabulate(const pnn_node *node, size_t *input, uint8_t table[256]) 
     pnn_node copy = *node;
     copy.inputs = operands;
     copy.outputs = (pnn_tensor *[]){&output};
-    node->op->reference(&(pnn_call){&copy, addresses, (void *[]){table}, 0, 256});
-    return true;
+    return node->op->reference(&(pnn_call){.node = &copy,
+                                           .inputs = addresses,
+                                           .outputs = (void *[]){table ? table : unwanted},
+                                           .end = 256}) == PNN_OK;
 }

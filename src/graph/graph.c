@@ -37,7 +37,12 @@ bool pnn_node_is_empty(const pnn_node *node) {
 }
 
 size_t pnn_node_units(const pnn_node *node) {
+    if (node->op->units) return node->op->units(node);
     return node->op->flags & PNN_OP_UNDIVIDED ? 1 : pnn_tensor_elements(node->outputs[0]);
+}
+
+size_t pnn_node_scratch(const pnn_node *node) {
+    return node->op->scratch ? node->op->scratch(node) : 0;
 }
 
 uint64_t pnn_node_work(const pnn_node *node) {

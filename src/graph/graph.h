@@ -61,7 +61,7 @@ static inline size_t pnn_tensor_elements(const pnn_tensor *tensor) {
 }
 
 static inline size_t pnn_tensor_bytes(const pnn_tensor *tensor) {
-    return pnn_tensor_elements(tensor) * pnn_type_size(tensor->info.type);
+    return pnn_count_bytes(tensor->info.type, &tensor->info.shape);
 }
 
 /* Attributes that the node's operator is known to have. */
@@ -84,14 +84,17 @@ static inline pnn_attribute *pnn_node_edit_attribute(pnn_node *node, const char 
 
 /* Whether the input is there, and the shape rule reads its elements. */
 static inline bool pnn_node_shape_depends_on(const pnn_node *node, size_t input) {
-    return input < 32 && node->op->shape_inputs >> input & 1 && node->inputs[input];
+    return input < 32 && (node->op->shape_inputs | node->op->value_inputs) >> input & 1 &&
+           node->inputs[input];
 }
 
 /* Whether every output is known to have no elements. */
 bool pnn_node_is_empty(const pnn_node *node);
 
-/* The units of work that the reference kernel takes, and about how many elements it reads. */
+/* The units of work and the scratch that the reference kernel takes, and about how many elements it
+ * reads. */
 size_t pnn_node_units(const pnn_node *node);
+size_t pnn_node_scratch(const pnn_node *node);
 uint64_t pnn_node_work(const pnn_node *node);
 
 /* Puts "node 3 (CONV_2D): " before the message. */

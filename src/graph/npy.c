@@ -11,8 +11,8 @@ enum { PREAMBLE_BYTES = 10 };
 pnn_status pnn_write_npy(const char *path, pnn_type type, const pnn_shape *shape, const void *data,
                          pnn_error *error) {
     size_t size = pnn_type_size(type);
-    if (!path || !size || !shape || !pnn_shape_is_valid(shape) || pnn_shape_is_open(shape) ||
-        (!data && pnn_shape_elements(shape) > 0))
+    if (!path || !size || type == PNN_INT4 || !shape || !pnn_shape_is_valid(shape) ||
+        pnn_shape_is_open(shape) || (!data && pnn_shape_elements(shape) > 0))
         return pnn_fail(error, PNN_INVALID_ARGUMENT,
                         "a .npy file needs a path, a type, a shape that is not open, and data");
     char text[256];

@@ -22,6 +22,7 @@ static const struct {
     [PNN_UINT64] = {"uint64", 8},
     [PNN_BOOL] = {"bool", 1},
     [PNN_COMPLEX64] = {"complex64", 8},
+    [PNN_INT4] = {"int4", 1},
 };
 
 const char *pnn_type_name(pnn_type type) {
@@ -43,6 +44,11 @@ int64_t pnn_shape_product(const pnn_shape *shape, int begin, int end) {
 int64_t pnn_shape_elements(const pnn_shape *shape) {
     if (!shape || shape->rank < 0 || shape->rank > PNN_MAX_RANK) return PNN_OPEN;
     return pnn_shape_product(shape, 0, shape->rank);
+}
+
+size_t pnn_count_bytes(pnn_type type, const pnn_shape *shape) {
+    size_t elements = (size_t)pnn_shape_elements(shape);
+    return type == PNN_INT4 ? (elements + 1) / 2 : elements * pnn_type_size(type);
 }
 
 bool pnn_shape_is_open(const pnn_shape *shape) { return pnn_shape_elements(shape) == PNN_OPEN; }

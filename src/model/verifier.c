@@ -21,14 +21,14 @@ static pnn_status verify_quantization(const pnn_tensor_info *info, bool is_compu
                         quantization->count, axis, pnn_shape_text(&info->shape).text);
     /* Converters give the bias of a dead channel a scale that has underflowed, and nothing divides
      * by it. */
-    bool may_be_zero = !pnn_is_8_bit(info->type);
+    bool is_narrow = pnn_is_quantizable(info->type) || info->type == PNN_INT4;
     pnn_range range = pnn_type_range(info->type);
     for (size_t i = 0; i < quantization->count; i++) {
         float scale = quantization->scales[i];
         int32_t zero_point = quantization->zero_points[i];
-        if (!isfinite(scale) || scale < 0 || (scale == 0 && !may_be_zero))
+        if (!isfinite(scale) || scale < 0 || (scale == 0 && is_narrow))
             return pnn_fail(error, PNN_BAD_MODEL, "scale %g is not a positive number", scale);
-        if (pnn_is_8_bit(info->type) && (zero_point < range.lowest || zero_point > range.highest))
+        if (is_narrow && (zero_point < range.lowest || zero_point > range.highest))
             return pnn_fail(error, PNN_BAD_MODEL, "zero point %d is outside %s", zero_point,
                             pnn_type_name(info->type));
     }
@@ -59,7 +59,7 @@ static pnn_status set_default(const pnn_attribute_rule *rule, pnn_attribute *att
     if (rule->kind == PNN_ATTRIBUTE_INTEGER) attribute->integer = (int64_t)rule->standard;
     if (rule->kind == PNN_ATTRIBUTE_REAL) attribute->real = rule->standard;
     if (rule->kind == PNN_ATTRIBUTE_TEXT) attribute->text = "";
-    if (rule->kind != PNN_ATTRIBUTE_INTEGERS) return PNN_OK;
+    if (rule->kind != PNN_ATTRIBUTE_INTEGERS || rule->count == PNN_ANY_COUNT) return PNN_OK;
     int64_t *integers = pnn_arena_array(arena, int64_t, rule->count);
     if (!integers) return pnn_out_of_memory(error);
     for (size_t i = 0; i < rule->count; i++) integers[i] = (int64_t)rule->standard;
@@ -78,16 +78,24 @@ static pnn_status verify_range(const pnn_attribute_rule *rule, int64_t value, pn
 static pnn_status set_given(const pnn_attribute_rule *rule, const pnn_attribute *given,
                             pnn_attribute *attribute, pnn_error *error) {
     switch (rule->kind) {
+    case PNN_ATTRIBUTE_BODY: attribute->integer = given->integer; break;
     case PNN_ATTRIBUTE_INTEGER:
         attribute->integer = given->integer;
         return verify_range(rule, given->integer, error);
     case PNN_ATTRIBUTE_INTEGERS:
-        if (given->count != rule->count || !given->integers)
+        if (given->count && !given->integers)
+            return pnn_fail(error, PNN_BAD_MODEL, "attribute '%s' has no integers", rule->name);
+        if (rule->count != PNN_ANY_COUNT && given->count != rule->count)
             return pnn_fail(error, PNN_BAD_MODEL, "attribute '%s' needs %zu integers", rule->name,
                             rule->count);
         for (size_t i = 0; i < given->count; i++)
             PNN_TRY(verify_range(rule, given->integers[i], error));
         attribute->integers = given->integers;
+        attribute->count = given->count;
+        break;
+    case PNN_ATTRIBUTE_BYTES:
+        attribute->bytes = given->bytes;
+        attribute->count = given->bytes ? given->count : 0;
         break;
     case PNN_ATTRIBUTE_REAL:
         if (isnan(given->real))
@@ -131,21 +139,25 @@ static bool is_defined(const pnn_tensor *tensor) {
 
 static pnn_status verify_operands(pnn_node *node, pnn_error *error) {
     const pnn_op *op = node->op;
+    bool is_opaque = op->flags & PNN_OP_OPAQUE;
     bool any_count = op->optional_inputs == PNN_ANY_COUNT;
     if (!any_count && node->input_count > op->required_inputs + op->optional_inputs)
         return pnn_fail(error, PNN_BAD_MODEL, "it has %zu inputs, and takes at most %zu",
                         node->input_count, op->required_inputs + op->optional_inputs);
     for (size_t i = 0; i < node->input_count || i < op->required_inputs; i++) {
         const pnn_tensor *input = pnn_node_input(node, i);
-        if (!input && op->infer && (any_count || i < op->required_inputs))
+        if (!input && !is_opaque && (any_count || i < op->required_inputs))
             return pnn_fail(error, PNN_BAD_MODEL, "input %zu is missing", i);
         if (input && !is_defined(input))
             return pnn_fail(error, PNN_BAD_MODEL, "input %zu ('%s') is read before it is computed",
                             i, input->info.name);
     }
-    if (op->infer && (op->many_outputs ? node->output_count < 1 : node->output_count != 1))
-        return pnn_fail(error, PNN_BAD_MODEL, "it has %zu outputs, and takes %s",
-                        node->output_count, op->many_outputs ? "at least one" : "one");
+    size_t outputs = op->outputs ? op->outputs : 1;
+    if (outputs != PNN_ANY_COUNT && node->output_count != outputs)
+        return pnn_fail(error, PNN_BAD_MODEL, "it has %zu outputs, and takes %zu",
+                        node->output_count, outputs);
+    if (op->reference && !is_opaque && node->output_count == 0)
+        return pnn_fail(error, PNN_BAD_MODEL, "it has no outputs");
     for (size_t i = 0; i < node->output_count; i++) {
         pnn_tensor *output = node->outputs[i];
         if (!output) return pnn_fail(error, PNN_BAD_MODEL, "output %zu is missing", i);

@@ -1,40 +1,23 @@
-/* The list of operators. */
+/* Every operator. Each family lists its own. */
 #ifndef PNN_OPS_OPS_H
 #define PNN_OPS_OPS_H
 
 #include "graph/op.h"
+#include "ops/control/list.h"
+#include "ops/elementwise/list.h"
+#include "ops/movement/list.h"
+#include "ops/recurrent/list.h"
+#include "ops/reduction/list.h"
+#include "ops/search/list.h"
+#include "ops/signal/list.h"
+#include "ops/weighted/list.h"
 
-/* clang-format off */
 #define PNN_FOR_EACH_OP(X)                                                                         \
-    X(add)                                                                                         \
-    X(average_pool)                                                                                \
-    X(clamp)                                                                                       \
-    X(concatenate)                                                                                 \
-    X(convolution)                                                                                 \
-    X(depthwise_convolution)                                                                       \
-    X(dequantize)                                                                                  \
-    X(divide)                                                                                      \
-    X(fully_connected)                                                                             \
-    X(hard_swish)                                                                                  \
-    X(logistic)                                                                                    \
-    X(max_pool)                                                                                    \
-    X(maximum)                                                                                     \
-    X(mean)                                                                                        \
-    X(minimum)                                                                                     \
-    X(multiply)                                                                                    \
-    X(pad)                                                                                         \
-    X(prelu)                                                                                       \
-    X(quantize)                                                                                    \
-    X(reshape)                                                                                     \
-    X(resize_bilinear)                                                                             \
-    X(resize_nearest)                                                                              \
-    X(shape)                                                                                       \
-    X(softmax)                                                                                     \
-    X(split)                                                                                       \
-    X(subtract)                                                                                    \
-    X(tanh)                                                                                        \
-    X(unsupported)
-/* clang-format on */
+    PNN_CONTROL_OPS(X)                                                                             \
+    PNN_ELEMENTWISE_OPS(X)                                                                         \
+    PNN_MOVEMENT_OPS(X)                                                                            \
+    PNN_RECURRENT_OPS(X)                                                                           \
+    PNN_REDUCTION_OPS(X) PNN_SEARCH_OPS(X) PNN_SIGNAL_OPS(X) PNN_WEIGHTED_OPS(X)
 
 #define PNN_DECLARE_OP(name) extern const pnn_op pnn_op_##name;
 PNN_FOR_EACH_OP(PNN_DECLARE_OP)

@@ -46,6 +46,15 @@ static inline int64_t pnn_shape_operand(const pnn_node *node, size_t input, size
     return pnn_load_integer(pnn_input(node, input)->type, node->inputs[input]->data, index);
 }
 
+/* Broadcasts two shapes as NumPy does, lining them up at their ends. `result` may be one of them.
+ */
+PNN_CHECKED pnn_status pnn_broadcast_shapes(const pnn_shape *first, const pnn_shape *second,
+                                            pnn_shape *result, pnn_error *error);
+
+/* The step through `input` for each axis of the `output` that it is broadcast to. */
+void pnn_broadcast_strides(const pnn_shape *input, const pnn_shape *output,
+                           size_t strides[PNN_MAX_RANK]);
+
 /* The position of the element with this index. */
 void pnn_unravel(const pnn_shape *shape, size_t index, int64_t position[PNN_MAX_RANK]);
 
@@ -55,15 +64,25 @@ void pnn_unravel(const pnn_shape *shape, size_t index, int64_t position[PNN_MAX_
  * scale each. */
 const char *pnn_check_float_or_8_bit(const pnn_node *node, size_t inputs);
 
+/* The same, and also int16 with one scale. */
+const char *pnn_check_float_or_quantized(const pnn_node *node, size_t inputs);
+
+/* Whether both have one known type and, if any, one scale and zero point. */
+bool pnn_same_encoding(const pnn_tensor_info *a, const pnn_tensor_info *b);
+
 /* The first `inputs` inputs and every output have one type and, if any, one scale and zero point.
  */
 const char *pnn_check_same_encoding(const pnn_node *node, size_t inputs);
 
-/* Both, for the first input. */
+/* The first input and the output are float32 or quantised, in the same encoding. */
 const char *pnn_check_stored_values(const pnn_node *node);
 
 static inline bool pnn_is_quantized_8_bit(const pnn_tensor_info *info) {
     return pnn_is_8_bit(info->type) && info->quantization.count == 1;
+}
+
+static inline bool pnn_is_quantized(const pnn_tensor_info *info) {
+    return pnn_is_quantizable(info->type) && info->quantization.count == 1;
 }
 
 /* ---- Values ---- */
@@ -78,7 +97,7 @@ static inline int32_t pnn_zero_point(const pnn_tensor_info *info, size_t index) 
     return quantization->count ? quantization->zero_points[quantization->count > 1 ? index : 0] : 0;
 }
 
-/* An 8-bit element less the tensor's one zero point. */
+/* A quantised element less the tensor's one zero point. */
 static inline int32_t pnn_load_centred(const pnn_tensor_info *info, const void *data,
                                        size_t index) {
     return (int32_t)pnn_load_integer(info->type, data, index) - pnn_zero_point(info, 0);
@@ -95,7 +114,7 @@ typedef struct pnn_bounds {
 /* The node's clamp, which is infinite for an operator that has none. */
 pnn_bounds pnn_node_bounds(const pnn_node *node);
 
-/* The same for an 8-bit output, as stored values. */
+/* The same for a quantised output, as stored values. */
 pnn_range pnn_node_range(const pnn_node *node);
 
 /* NaN passes through. */
@@ -104,11 +123,16 @@ static inline float pnn_bound(float value, pnn_bounds bounds) {
     return value > bounds.highest ? bounds.highest : value;
 }
 
-/* Clamps a stored value and writes it to the 8-bit output. */
-static inline void pnn_store_8_bit(const pnn_call *call, size_t index, int64_t value,
-                                   pnn_range range) {
-    value = value < range.lowest ? range.lowest : value;
-    ((uint8_t *)call->outputs[0])[index] = (uint8_t)(value > range.highest ? range.highest : value);
+/* Clamps a stored value and writes it to the first output. */
+static inline void pnn_store_clamped(const pnn_call *call, size_t index, int64_t value,
+                                     pnn_range range) {
+    pnn_store_integer(pnn_output(call->node)->type, call->outputs[0], index,
+                      pnn_clamp(value, range.lowest, range.highest));
 }
+
+/* Reads an index of any integer type, and fails with PNN_BAD_VALUE unless it is from 0 up to
+ * `limit`. */
+PNN_CHECKED pnn_status pnn_load_index(const pnn_call *call, size_t input, size_t position,
+                                      int64_t limit, size_t *index);
 
 #endif

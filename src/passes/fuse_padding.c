@@ -1,5 +1,5 @@
 #include "graph/evaluate.h"
-#include "ops/pad.h"
+#include "ops/movement/pad.h"
 #include "passes/passes.h"
 
 /* Pools are left alone: they leave their padding out, rather than read it as zero. */

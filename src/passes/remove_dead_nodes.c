@@ -1,11 +1,9 @@
-#include "ops/ops.h"
 #include "passes/passes.h"
 
 static bool is_needed(const pnn_node *node) {
     for (size_t i = 0; i < node->output_count; i++)
         if (node->outputs[i]->uses > 0) return true;
-    /* Nobody knows what else it does. */
-    return node->op == &pnn_op_unsupported;
+    return node->op->flags & PNN_OP_OPAQUE;
 }
 
 pnn_status pnn_remove_dead_nodes(pnn_graph *graph, pnn_arena *arena, pnn_error *error) {

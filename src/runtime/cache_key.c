@@ -52,7 +52,9 @@ static void add_node(XXH3_state_t *hash, const pnn_node *node) {
         const pnn_attribute *attribute = &node->attributes[i];
         add_number(hash, (uint64_t)attribute->integer);
         add_bytes(hash, &attribute->real, sizeof attribute->real);
-        add_bytes(hash, attribute->integers, attribute->count * sizeof(int64_t));
+        if (attribute->integers)
+            add_bytes(hash, attribute->integers, attribute->count * sizeof(int64_t));
+        if (attribute->bytes) add_bytes(hash, attribute->bytes, attribute->count);
         add_text(hash, attribute->text);
     }
 }

@@ -20,6 +20,10 @@ def random_values(rng, dtype, shape):
     if np.issubdtype(dtype, np.integer):
         limits = np.iinfo(dtype)
         return rng.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+    if np.issubdtype(dtype, np.bool_):
+        return np.asarray(rng.random(shape) < 0.5)
+    if np.issubdtype(dtype, np.complexfloating):
+        return np.asarray(rng.normal(0, 2, shape) + 1j * rng.normal(0, 2, shape), dtype)
     return np.asarray(rng.normal(0, 2, shape), dtype)
 
 
@@ -31,7 +35,7 @@ def assert_agree(outputs, expected, context=""):
     """Integers are equal. Reals are within the tolerance of their output's largest magnitude."""
     for (name, actual), wanted in zip(outputs.items(), expected, strict=True):
         message = f"output {name}, {context}"
-        if np.issubdtype(wanted.dtype, np.floating):
+        if np.issubdtype(wanted.dtype, np.inexact):
             bound = FLOAT_TOLERANCE * np.abs(wanted).max(initial=0)
             assert np.isfinite(bound), message
             np.testing.assert_allclose(actual, wanted, 0, bound, err_msg=message, strict=True)

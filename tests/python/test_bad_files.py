@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import pinnace
-from operator_cases import OPERATORS, make_case
+from cases import OPERATORS, make_case
 from tflite_files import File
 
 

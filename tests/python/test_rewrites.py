@@ -5,7 +5,7 @@ import pytest
 
 import pinnace
 from agreement import BACKENDS, assert_agree, check_file, random_values
-from operator_cases import NONE, RELU, RELU6, SAME, VALID
+from cases.case import NONE, RELU, RELU6, SAME, VALID
 from tflite_files import File, options, run_litert
 
 pytestmark = pytest.mark.parametrize("backend", BACKENDS)

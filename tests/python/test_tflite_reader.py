@@ -8,7 +8,8 @@ from ai_edge_litert import schema_py_generated as schema
 
 import pinnace
 from agreement import assert_agree, check_file, random_inputs
-from operator_cases import RELU6, TANH, make_case
+from cases import make_case
+from cases.case import RELU6, TANH
 from tflite_files import File, options, run_litert
 
 VALUES = np.array([[-7.5, -0.25, 0.5, 9]], np.float32)
@@ -197,7 +198,7 @@ def test_operator_from_a_newer_schema_is_refused_by_its_code():
         ("sparsity", schema.SparsityParametersT(), "is sparse"),
         ("isVariable", True, "is a variable"),
         ("externalBuffer", 1, "is stored outside"),
-        ("type", schema.TensorType.INT4, "has type int4"),
+        ("type", schema.TensorType.INT2, "has type int2"),
         ("type", 99, "has a type that is newer"),
         ("buffer", 0, "is not an input, a constant or the result of an earlier node"),
     ],

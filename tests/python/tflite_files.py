@@ -5,6 +5,14 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
+DTYPES = {
+    getattr(schema.TensorType, name.upper()): np.dtype(name)
+    for name in (
+        *("float16", "float32", "float64", "complex64", "bool", "int8", "int16", "int32", "int64"),
+        *("uint8", "uint16", "uint32", "uint64"),
+    )
+}
+
 
 def options(name, **fields):
     """An operator's options table, such as options("Conv2D", strideH=2)."""
@@ -65,11 +73,28 @@ class File:
         self.model.buffers.append(buffer)
         return index
 
+    def nibbles(self, values, quantization=None):
+        """An int4 constant."""
+        halves = np.append(values.ravel(), [0] * (values.size % 2)).astype(np.uint8) & 15
+        index = self.constant(halves[::2] | halves[1::2] << 4, quantization)
+        self.graph.tensors[index].type = schema.TensorType.INT4
+        self.graph.tensors[index].shape = list(values.shape)
+        return index
+
+    def variable(self, dtype, shape, quantization=None):
+        """A tensor that an operator reads and overwrites."""
+        index = self.tensor(dtype, shape, quantization)
+        self.graph.tensors[index].isVariable = True
+        return index
+
     def integers(self, values, dtype=np.int32):
         return self.constant(np.array(values, dtype))
 
     def node(self, operator, inputs, outputs, table=None):
-        """`operator` is a builtin's name, or else is taken for a custom operator's."""
+        """`operator` is a builtin's name, or else is taken for a custom operator's.
+
+        `table` is from `options`, or is a custom operator's bytes. Returns the node.
+        """
         code = schema.OperatorCodeT()
         code.builtinCode = getattr(schema.BuiltinOperator, operator, schema.BuiltinOperator.CUSTOM)
         code.deprecatedBuiltinCode = min(code.builtinCode, 127)
@@ -78,11 +103,18 @@ class File:
         node = schema.OperatorT()
         node.opcodeIndex = len(self.model.operatorCodes)
         node.inputs, node.outputs = list(inputs), list(outputs)
-        if table is not None:
+        name = type(table).__name__[:-1]
+        if isinstance(table, bytes):
+            node.customOptions = list(table)
+        elif hasattr(schema.BuiltinOptions2, name):
+            node.builtinOptions2 = table
+            node.builtinOptions2Type = getattr(schema.BuiltinOptions2, name)
+        elif table is not None:
             node.builtinOptions = table
-            node.builtinOptionsType = getattr(schema.BuiltinOptions, type(table).__name__[:-1])
+            node.builtinOptionsType = getattr(schema.BuiltinOptions, name)
         self.model.operatorCodes.append(code)
         self.graph.operators.append(node)
+        return node
 
     def apply(self, operator, inputs, dtype, quantization=None, table=None):
         """Adds a node with one output, whose shape is left for the runtime to infer."""
@@ -114,16 +146,30 @@ class File:
         return bytes(builder.Output())
 
 
+class LiteRT:
+    """The first subgraph of a file, which keeps its state from one run to the next."""
+
+    def __init__(self, content, resolver="BUILTIN_REF"):
+        self.interpreter = Interpreter(
+            model_content=content, experimental_op_resolver_type=OpResolverType[resolver]
+        )
+        self.shapes = None
+
+    def run(self, inputs):
+        interpreter = self.interpreter
+        indexes = [detail["index"] for detail in interpreter.get_input_details()]
+        shapes = [values.shape for values in inputs]
+        if shapes != self.shapes:
+            for index, shape in zip(indexes, shapes, strict=True):
+                interpreter.resize_tensor_input(index, shape)
+            interpreter.allocate_tensors()
+            self.shapes = shapes
+        for index, values in zip(indexes, inputs, strict=True):
+            interpreter.set_tensor(index, values)
+        interpreter.invoke()
+        return [interpreter.get_tensor(each["index"]) for each in interpreter.get_output_details()]
+
+
 def run_litert(content, inputs):
-    """The outputs of the first subgraph, in order, from LiteRT's reference kernels."""
-    interpreter = Interpreter(
-        model_content=content, experimental_op_resolver_type=OpResolverType.BUILTIN_REF
-    )
-    indexes = [detail["index"] for detail in interpreter.get_input_details()]
-    for index, values in zip(indexes, inputs, strict=True):
-        interpreter.resize_tensor_input(index, values.shape)
-    interpreter.allocate_tensors()
-    for index, values in zip(indexes, inputs, strict=True):
-        interpreter.set_tensor(index, values)
-    interpreter.invoke()
-    return [interpreter.get_tensor(detail["index"]) for detail in interpreter.get_output_details()]
+    """The outputs, in order, of one run on LiteRT's reference kernels."""
+    return LiteRT(content).run(inputs)

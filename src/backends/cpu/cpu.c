@@ -2,36 +2,8 @@
 
 #include "backends/backends.h"
 
-static const struct {
-    const pnn_op *op;
-    const pnn_cpu_op *cpu;
-} ops[] = {
-    {&pnn_op_add, &pnn_cpu_binary},
-    {&pnn_op_average_pool, &pnn_cpu_pool},
-    {&pnn_op_clamp, &pnn_cpu_unary},
-    {&pnn_op_concatenate, &pnn_cpu_concatenate},
-    {&pnn_op_convolution, &pnn_cpu_dense},
-    {&pnn_op_depthwise_convolution, &pnn_cpu_depthwise},
-    {&pnn_op_dequantize, &pnn_cpu_unary},
-    {&pnn_op_divide, &pnn_cpu_binary},
-    {&pnn_op_fully_connected, &pnn_cpu_dense},
-    {&pnn_op_hard_swish, &pnn_cpu_unary},
-    {&pnn_op_logistic, &pnn_cpu_unary},
-    {&pnn_op_max_pool, &pnn_cpu_pool},
-    {&pnn_op_maximum, &pnn_cpu_binary},
-    {&pnn_op_mean, &pnn_cpu_mean},
-    {&pnn_op_minimum, &pnn_cpu_binary},
-    {&pnn_op_multiply, &pnn_cpu_binary},
-    {&pnn_op_pad, &pnn_cpu_pad},
-    {&pnn_op_prelu, &pnn_cpu_binary},
-    {&pnn_op_quantize, &pnn_cpu_unary},
-    {&pnn_op_resize_bilinear, &pnn_cpu_resize},
-    {&pnn_op_resize_nearest, &pnn_cpu_resize},
-    {&pnn_op_softmax, &pnn_cpu_softmax},
-    {&pnn_op_split, &pnn_cpu_concatenate},
-    {&pnn_op_subtract, &pnn_cpu_binary},
-    {&pnn_op_tanh, &pnn_cpu_unary},
-};
+#define ADDRESS(name) &pnn_cpu_##name,
+static const pnn_cpu_op *const ops[] = {PNN_FOR_EACH_CPU_OP(ADDRESS)};
 
 /* A plan knows more shapes and constants than preparing did, so it follows what was packed. */
 static const pnn_cpu_op *find_op(const pnn_node *node, bool is_packed) {
@@ -39,9 +11,8 @@ static const pnn_cpu_op *find_op(const pnn_node *node, bool is_packed) {
     if (is_packed && node->op->flags & PNN_OP_ELEMENTWISE ? pnn_node_packed(node) != NULL
                                                           : pnn_node_tabulate(node, &input, NULL))
         return &pnn_cpu_table;
-    if (pnn_cpu_is_dense(node)) return &pnn_cpu_dense;
     for (size_t i = 0; i < PNN_COUNT(ops); i++)
-        if (ops[i].op == node->op) return ops[i].cpu;
+        if (ops[i]->handles(node)) return ops[i];
     return NULL;
 }
 
@@ -143,5 +114,5 @@ const pnn_backend pnn_cpu_backend = {
     .claim = claim,
     .pack = pack,
     .plan = plan,
-    .packing_version = 1,
+    .packing_version = 2,
 };

@@ -20,16 +20,33 @@ typedef struct pnn_cpu_planner {
 } pnn_cpu_planner;
 
 typedef struct pnn_cpu_op {
-    /* As pnn_backend's. Without it, every node is claimed. */
+    /* Whether the node is this step's. It is asked when preparing and again when planning, so it
+     * must not go by what only a plan knows. No two steps handle one node. */
+    bool (*handles)(const pnn_node *node);
+    /* As pnn_backend's. Without it, every node that it handles is claimed. */
     const char *(*claim)(const pnn_node *node);
     pnn_status (*pack)(const pnn_kernels *kernels, const pnn_node *node, pnn_packer *packer,
                        pnn_error *error);
     pnn_status (*plan)(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, pnn_error *error);
 } pnn_cpu_op;
 
-extern const pnn_cpu_op pnn_cpu_binary, pnn_cpu_concatenate, pnn_cpu_dense, pnn_cpu_depthwise,
-    pnn_cpu_mean, pnn_cpu_pad, pnn_cpu_pool, pnn_cpu_resize, pnn_cpu_softmax, pnn_cpu_table,
-    pnn_cpu_unary;
+/* clang-format off */
+#define PNN_FOR_EACH_CPU_OP(X)                                                                     \
+    PNN_ELEMENTWISE_STEPS(X)                                                                       \
+    PNN_MOVEMENT_STEPS(X)                                                                          \
+    PNN_RECURRENT_STEPS(X)                                                                         \
+    PNN_REDUCTION_STEPS(X)                                                                         \
+    PNN_SEARCH_STEPS(X)                                                                            \
+    PNN_SIGNAL_STEPS(X)                                                                            \
+    PNN_WEIGHTED_STEPS(X)
+/* clang-format on */
+
+#define PNN_DECLARE_CPU_OP(name) extern const pnn_cpu_op pnn_cpu_##name;
+PNN_FOR_EACH_CPU_OP(PNN_DECLARE_CPU_OP)
+
+/* For any node that pnn_node_tabulate accepts, ahead of the others. Those pack nothing for an
+ * elementwise node. */
+extern const pnn_cpu_op pnn_cpu_table;
 
 /* The best kernels that the processor has, up to those named by `cap`, which may be "". */
 PNN_CHECKED pnn_status pnn_cpu_choose_kernels(const char *cap, const pnn_kernels **kernels,

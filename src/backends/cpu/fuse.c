@@ -2,7 +2,7 @@
  * its last channels, and then a PReLU. A group runs where its last node stood, when all of its
  * inputs are there. */
 #include "backends/cpu/cpu.h"
-#include "ops/pad.h"
+#include "ops/movement/pad.h"
 
 /* The tensor's writer, if that is one of this backend's `first` and later nodes, and if nothing
  * else needs the tensor. */

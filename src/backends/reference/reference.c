@@ -20,11 +20,9 @@ static const char *claim(void *device, const pnn_node *node) {
 }
 
 static pnn_status execute(const pnn_task *task, pnn_error *error) {
-    (void)error;
     const pnn_node *node = ((const reference_step *)task->config)->node;
-    node->op->reference(
-        &(pnn_call){node, task->slots, task->slots + node->input_count, task->begin, task->end});
-    return PNN_OK;
+    return node->op->reference(&(pnn_call){node, task->slots, task->slots + node->input_count,
+                                           task->begin, task->end, task->scratch, error});
 }
 
 static pnn_status plan_node(const pnn_node *node, pnn_planner *planner, pnn_error *error) {
@@ -45,13 +43,14 @@ static pnn_status plan_node(const pnn_node *node, pnn_planner *planner, pnn_erro
         .strided_inputs = node->op->flags & PNN_OP_WINDOWED ? 1 : 0,
         .config = &(reference_step){node},
         .config_bytes = sizeof(reference_step),
+        .scratch_bytes = pnn_node_scratch(node),
         .units = pnn_node_units(node),
         .cost_ns = pnn_node_work(node) + 10 * pnn_tensor_elements(node->outputs[0]),
         .real_time = true,
         .execute = execute,
     };
     if (node->op->flags & PNN_OP_ELEMENTWISE)
-        for (size_t i = 0; i < node->input_count; i++)
+        for (size_t i = 0; i < node->input_count && i < 32; i++)
             if (node->inputs[i] && node->inputs[i]->info.type == node->outputs[0]->info.type)
                 spec.in_place_inputs |= 1U << i;
     return pnn_planner_add_step(planner, &spec, error);

@@ -3,29 +3,6 @@
 
 #include "formats/tflite/lower.h"
 
-pnn_tflite_tensor pnn_tflite_input(const pnn_tflite_node *node, size_t position) {
-    if (position >= node->inputs.count) return (pnn_tflite_tensor){0};
-    return pnn_tflite_use(node->graph, pnn_flat_int32_at(node->inputs, position));
-}
-
-void pnn_tflite_emit(const pnn_tflite_node *node, const pnn_attribute *attributes, size_t count) {
-    pnn_node_spec spec = node->spec;
-    spec.attributes = attributes;
-    spec.attribute_count = count;
-    pnn_builder_node(node->graph->builder, &spec);
-}
-
-void pnn_tflite_refuse(const pnn_tflite_node *node, const char *format, ...) {
-    char reason[128];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(reason, sizeof reason, format, arguments);
-    va_end(arguments);
-    pnn_tflite_node refused = *node;
-    refused.spec.name = "unsupported";
-    pnn_tflite_emit(&refused, &(pnn_attribute){.name = "reason", .text = reason}, 1);
-}
-
 /* The first operand that stands in the way of lowering a node. */
 typedef struct obstruction {
     const char *side;
@@ -63,35 +40,51 @@ static int32_t read_builtin_code(pnn_flat_table code) {
     return wide > narrow ? wide : narrow;
 }
 
+static pnn_flat_table read_options(pnn_flat_table table, int type) {
+    bool is_second = type > OPTIONS_2;
+    size_t field = is_second ? OPERATOR_OPTIONS_2_TYPE : OPERATOR_OPTIONS_TYPE;
+    if (type == OPTIONS_NONE || pnn_flat_uint8(table, field) != type % OPTIONS_2)
+        return (pnn_flat_table){.buffer = table.buffer};
+    return pnn_flat_child(table, is_second ? OPERATOR_OPTIONS_2 : OPERATOR_OPTIONS);
+}
+
+static const pnn_tflite_operator *find_custom(const char *name) {
+    char origin[64];
+    bool fits = snprintf(origin, sizeof origin, "CUSTOM:%s", name) < (int)sizeof origin;
+    return fits ? pnn_tflite_find_operator(origin) : NULL;
+}
+
 void pnn_tflite_add_node(pnn_tflite_subgraph *graph, pnn_flat_table table, size_t index) {
     pnn_flat_table code = pnn_flat_table_at(
         graph->operator_codes, pnn_flat_uint32(table, OPERATOR_CODE_INDEX), "operator code");
     int32_t builtin = read_builtin_code(code);
-    const pnn_tflite_operator *row = pnn_tflite_find_operator(builtin);
+    const char *origin = pnn_tflite_builtin_name(builtin);
     pnn_tflite_node node = {
         .graph = graph,
-        .options = {.buffer = graph->file},
-        .spec = {.size = sizeof node.spec, .origin_index = index},
+        .intermediates = pnn_flat_scalars(table, OPERATOR_INTERMEDIATES, sizeof(int32_t)),
+        .custom_options = pnn_flat_scalars(table, OPERATOR_CUSTOM_OPTIONS, 1),
+        .spec = {.size = sizeof node.spec,
+                 .origin = origin ? origin : "BUILTIN",
+                 .origin_index = index},
     };
     obstruction first = {0};
     read_operands(&node, table, &first);
     if (graph->file->status != PNN_OK) return;
 
-    node.spec.origin = row ? row->origin : "BUILTIN";
-    if (!row) {
+    const char *custom = builtin == BUILTIN_CUSTOM ? pnn_flat_string(code, CODE_CUSTOM_NAME) : NULL;
+    if (custom && *custom) node.spec.origin = custom;
+    const pnn_tflite_operator *row =
+        custom ? find_custom(custom) : pnn_tflite_find_operator(node.spec.origin);
+    if (!origin) {
         pnn_tflite_refuse(&node, "operator code %d is newer than this reader", builtin);
-    } else if (builtin == BUILTIN_CUSTOM) {
-        const char *name = pnn_flat_string(code, CODE_CUSTOM_NAME);
-        if (name && *name) node.spec.origin = name;
-        pnn_tflite_refuse(&node, "this custom operator is not implemented");
-    } else if (!row->name) {
-        pnn_tflite_refuse(&node, "this operator is not implemented");
+    } else if (!row) {
+        pnn_tflite_refuse(&node, "this %soperator is not implemented",
+                          builtin == BUILTIN_CUSTOM ? "custom " : "");
     } else if (first.obstacle) {
         pnn_tflite_refuse(&node, "%s %zu %s", first.side, first.position, first.obstacle);
     } else {
         node.spec.name = row->name;
-        if (row->options_type && pnn_flat_uint8(table, OPERATOR_OPTIONS_TYPE) == row->options_type)
-            node.options = pnn_flat_child(table, OPERATOR_OPTIONS);
+        node.options = read_options(table, row->options_type);
         if (row->lower)
             row->lower(&node);
         else

@@ -46,7 +46,11 @@ enum {
     OPERATOR_INPUTS = 1,
     OPERATOR_OUTPUTS = 2,
     OPERATOR_OPTIONS_TYPE = 3,
-    OPERATOR_OPTIONS = 4
+    OPERATOR_OPTIONS = 4,
+    OPERATOR_CUSTOM_OPTIONS = 5,
+    OPERATOR_INTERMEDIATES = 8,
+    OPERATOR_OPTIONS_2_TYPE = 11,
+    OPERATOR_OPTIONS_2 = 12
 };
 
 /* In an operator's inputs and outputs. */
@@ -56,23 +60,8 @@ enum { CODE_NARROW_BUILTIN = 0, CODE_CUSTOM_NAME = 1, CODE_BUILTIN = 3 };
 
 enum { BUILTIN_CUSTOM = 32 };
 
-typedef enum pnn_tflite_options_type {
-    OPTIONS_NONE = 0,
-    OPTIONS_CONV_2D = 1,
-    OPTIONS_DEPTHWISE_CONV_2D = 2,
-    OPTIONS_POOL_2D = 5,
-    OPTIONS_FULLY_CONNECTED = 8,
-    OPTIONS_SOFTMAX = 9,
-    OPTIONS_CONCATENATION = 10,
-    OPTIONS_ADD = 11,
-    OPTIONS_RESIZE_BILINEAR = 15,
-    OPTIONS_RESHAPE = 17,
-    OPTIONS_MUL = 21,
-    OPTIONS_REDUCER = 27,
-    OPTIONS_SUB = 28,
-    OPTIONS_DIV = 29,
-    OPTIONS_RESIZE_NEAREST_NEIGHBOR = 74
-} pnn_tflite_options_type;
+/* A type of options is its number in BuiltinOptions, or OPTIONS_2 plus that in BuiltinOptions2. */
+enum { OPTIONS_NONE = 0, OPTIONS_2 = 256 };
 
 enum { PADDING_SAME = 0, PADDING_VALID = 1 };
 

@@ -17,8 +17,8 @@ typedef struct pnn_tflite_subgraph {
 /* What is known of a tensor once something has used it. */
 typedef struct pnn_tflite_tensor {
     pnn_tensor_id id; /* PNN_NO_TENSOR if it is omitted, or the builder cannot be given it. */
-    pnn_type type;
-    int32_t rank;
+    /* As the file declares it. Only a constant's shape can be relied on. */
+    pnn_tensor_info info;
     bool seen;
     /* Why no node that touches it can be lowered, as in "is sparse"; or NULL. */
     const char *obstacle;
@@ -38,6 +38,9 @@ pnn_tflite_tensor pnn_tflite_write(pnn_tflite_subgraph *graph, int32_t index);
 
 /* The tensor, for a node to read. A constant is added to the builder on its first use. */
 pnn_tflite_tensor pnn_tflite_use(pnn_tflite_subgraph *graph, int32_t index);
+
+/* The tensor's declaration alone. */
+pnn_tensor_info pnn_tflite_declaration(pnn_tflite_subgraph *graph, int32_t index);
 
 /* A new tensor with the same type, shape and quantisation, to pass between two parts of a node. */
 pnn_tensor_id pnn_tflite_add_like(pnn_tflite_subgraph *graph, int32_t index);

@@ -27,7 +27,7 @@ static const struct {
     [14] = {.obstacle = "has type variant"},
     [15] = {.type = PNN_UINT32, .integer = true},
     [16] = {.type = PNN_UINT16, .integer = true},
-    [17] = {.obstacle = "has type int4"},
+    [17] = {.type = PNN_INT4, .integer = true},
     [18] = {.obstacle = "has type bfloat16"},
     [19] = {.obstacle = "has type int2"},
     [20] = {.obstacle = "has type uint4"},
@@ -146,10 +146,7 @@ static pnn_tflite_tensor *define(pnn_tflite_subgraph *graph, int32_t index, decl
     if (state->id != PNN_NO_TENSOR)
         pnn_flat_fail(graph->file, PNN_BAD_MODEL, "tensor %d is given a value twice", index);
     *tensor = read_declaration(graph, index);
-    *state = (pnn_tflite_tensor){.type = tensor->info.type,
-                                 .rank = tensor->info.shape.rank,
-                                 .seen = true,
-                                 .obstacle = tensor->obstacle};
+    *state = (pnn_tflite_tensor){.info = tensor->info, .seen = true, .obstacle = tensor->obstacle};
     return graph->file->status == PNN_OK ? state : NULL;
 }
 
@@ -179,8 +176,12 @@ pnn_tflite_tensor pnn_tflite_write(pnn_tflite_subgraph *graph, int32_t index) {
     pnn_tflite_tensor *state = index == OMITTED_TENSOR ? NULL : define(graph, index, &tensor);
     if (!state) return (pnn_tflite_tensor){0};
     state->id = add_computed(graph, &tensor);
-    state->rank = tensor.info.shape.rank;
+    state->info.shape.rank = tensor.info.shape.rank;
     return *state;
+}
+
+pnn_tensor_info pnn_tflite_declaration(pnn_tflite_subgraph *graph, int32_t index) {
+    return read_declaration(graph, index).info;
 }
 
 pnn_tensor_id pnn_tflite_add_like(pnn_tflite_subgraph *graph, int32_t index) {
@@ -208,7 +209,7 @@ static void add_constant(pnn_tflite_subgraph *graph, int32_t index) {
         return;
     }
     /* The builder copies what is misaligned, once for each tensor that shares it. */
-    bool aligned = (uintptr_t)bytes.elements % pnn_type_size(state->type) == 0;
+    bool aligned = (uintptr_t)bytes.elements % pnn_type_size(state->info.type) == 0;
     if (!aligned && !pnn_flat_spend(graph->file, bytes.count)) return;
     state->bytes = bytes;
     state->id = pnn_builder_borrow(graph->builder, &tensor.info, bytes.elements, bytes.count);

@@ -1,4 +1,4 @@
-#include "ops/softmax.h"
+#include "ops/reduction/softmax.h"
 #include "backends/cpu/kernels/exponential.h"
 
 /* Lanes past `count` get `filler`. */

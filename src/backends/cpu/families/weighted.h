@@ -1,0 +1,121 @@
+/* The steps and kernels for src/ops/weighted/. */
+#ifndef PNN_CPU_FAMILIES_WEIGHTED_H
+#define PNN_CPU_FAMILIES_WEIGHTED_H
+
+#include "backends/cpu/families/common.h"
+#include "ops/window.h"
+
+/* Takes 32-bit sums to bytes. The arrays have an element for each channel, and may be read up to
+ * 2 * PNN_MAX_LANES past the last. */
+typedef struct pnn_requantization {
+    enum pnn_requantization_kind {
+        PNN_REQUANTIZE_TWICE,
+        /* The same result, sooner, when every exponent is negative and the clamp hides every
+         * negative value. */
+        PNN_REQUANTIZE_RECTIFIED,
+        PNN_REQUANTIZE_ONCE
+    } kind;
+    const int32_t *biases;
+    const int32_t *mantissas;
+    const int32_t *exponents;
+    const double *factors; /* In place of those two, for ONCE. */
+    pnn_byte_output output;
+} pnn_requantization;
+
+/* What follows a float32 product, in this order. */
+typedef struct pnn_epilogue {
+    const float *residual; /* Added. It may have fewer channels than the output, or none. */
+    size_t residual_channels;
+    pnn_bounds bounds;
+    const float *slopes; /* For negative results, or NULL. */
+} pnn_epilogue;
+
+/* A matrix product: each row of inputs times the weights of some output channels.
+ *
+ * A row is several runs of `run_length` elements, at input + row_offsets[row] + run_offsets[run].
+ * Weights lie in panels of two vectors of channels, in the order of use. A last lone vector joins
+ * the float panel before it, since three vectors keep more sums in flight than one.
+ *
+ *   float32: a panel is its biases, then one weight a channel for each input.
+ *   8-bit:   inputs and weights are centred int16. A panel has two weights a channel for each two
+ *            inputs. `run_length` is even, so a run may end with a junk input, whose weight is 0.
+ */
+typedef struct pnn_gemm {
+    const void *input;
+    const size_t *row_offsets;
+    size_t rows;
+    const size_t *run_offsets;
+    size_t runs;
+    size_t run_length;
+    const void *weights;
+    size_t first_channel; /* Both at panel boundaries. */
+    size_t end_channel;
+    void *output; /* Channel 0 of the first row. */
+    size_t channels;
+    pnn_epilogue epilogue;
+    pnn_requantization requantization;
+} pnn_gemm;
+
+#define PNN_MAX_GEMM_ROWS 192
+
+/* The channels in the panel that starts at `first`, counting only those that exist. */
+static inline size_t pnn_panel_channels(size_t first, size_t channels, size_t lanes,
+                                        bool is_float) {
+    size_t rest = channels - first;
+    return rest <= (is_float ? 3 : 2) * lanes ? rest : 2 * lanes;
+}
+
+/* A tile of an image with at least a vector of channels, and its transformed points. Points may be
+ * read to the end of a vector. */
+typedef struct pnn_winograd_tile {
+    size_t size; /* Of the output tile's side: 2 or 4. */
+    float *image;
+    int64_t height;
+    int64_t width;
+    size_t channels;
+    size_t row_stride; /* Of an input. */
+    int64_t y; /* The top left pixel. Inputs outside the image are zero, and outputs are dropped. */
+    int64_t x;
+    float *points;
+    size_t point_stride;
+} pnn_winograd_tile;
+
+/* One output row of a depthwise convolution.
+ *
+ * Weights are float32 for every type, since sums of up to PNN_MAX_BYTE_TAPS products of centred
+ * bytes are exact in it. Each vector of channels has its biases, then its taps. If the channels
+ * fill one vector but not the last, the last moves back to end with them. */
+typedef struct pnn_depthwise {
+    const void *input; /* The first row of the window that is inside the image. */
+    size_t first_row;  /* That row's place in the kernel. */
+    size_t rows;       /* Rows of the window that are inside. */
+    size_t row_stride;
+    size_t kernel_rows;
+    pnn_window_axis x;
+    size_t channels;
+    const float *weights;
+    void *output;
+    pnn_bounds bounds;
+    pnn_byte_input byte_input;
+    pnn_requantization requantization;
+} pnn_depthwise;
+
+#define PNN_MAX_BYTE_TAPS 256
+
+/* clang-format off */
+#define PNN_WEIGHTED_KERNELS(X)                                                                    \
+    X(gemm_floats, (const pnn_gemm *gemm))                                                         \
+    X(gemm_bytes, (const pnn_gemm *gemm))                                                          \
+    X(centre_bytes, (const uint8_t *input, int16_t *output, size_t count, pnn_byte_input reading)) \
+    /* Rows of sums for the channels from `first`. Sums may be read to the end of a vector. */     \
+    X(requantize, (const pnn_requantization *how, const int32_t *sums, size_t sums_stride,         \
+                   uint8_t *output, size_t output_stride, size_t rows, size_t first, size_t count))\
+    X(winograd_inputs, (const pnn_winograd_tile *tile))                                            \
+    X(winograd_outputs, (const pnn_winograd_tile *tile, const pnn_epilogue *epilogue))             \
+    X(depthwise_floats, (const pnn_depthwise *row))                                                \
+    X(depthwise_bytes, (const pnn_depthwise *row))
+
+#define PNN_WEIGHTED_STEPS(X) X(dense) X(depthwise)
+/* clang-format on */
+
+#endif

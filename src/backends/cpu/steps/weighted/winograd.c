@@ -1,0 +1,235 @@
+/* A float32 3x3 convolution at stride 1, with a quarter or four ninths of the multiplications.
+ *
+ * The output is cut into square tiles. Each tile's inputs are transformed into (size + 2)^2 points,
+ * each point has its own matrix product over the channels, and the products are transformed back.
+ * A unit of work is a block of tiles, which share one pass over the weights. */
+#include "backends/cpu/steps/weighted/dense.h"
+
+enum {
+    /* With fewer channels the transforms cost more than they save, and with fewer tiles, reading
+     * the larger weights does. */
+    FEWEST_CHANNELS = 16,
+    FEWEST_TILES = 16,
+    BLOCK_BYTES = 196608,
+    FEWEST_BLOCK_TILES = 4,
+};
+
+_Static_assert(FEWEST_CHANNELS >= PNN_MAX_LANES, "the transforms need a whole vector of channels");
+
+typedef struct winograd_step {
+    const pnn_kernels *kernels;
+    pnn_window window;
+    size_t size;
+    size_t tiles_across;
+    size_t tiles_in_image;
+    size_t block_tiles;
+    size_t point_stride;  /* In scratch. */
+    size_t point_weights; /* Floats. */
+    pnn_gemm gemm;
+    pnn_epilogue epilogue;
+} winograd_step;
+
+static size_t points_of(size_t size) { return (size + 2) * (size + 2); }
+
+static size_t tiles_along(const pnn_window_axis *axis, size_t size) {
+    return axis->output == PNN_OPEN ? FEWEST_TILES : pnn_divide_up((size_t)axis->output, size);
+}
+
+static bool is_plain_3(const pnn_window_axis *axis) {
+    return axis->kernel == 3 && axis->stride == 1 && axis->dilation == 1;
+}
+
+size_t pnn_winograd_size(const pnn_node *node) {
+    if (node->op != &pnn_op_convolution || !pnn_is_float_node(node)) return 0;
+    pnn_window window = pnn_node_window(node);
+    if (!is_plain_3(&window.y) || !is_plain_3(&window.x) ||
+        window.input_channels < FEWEST_CHANNELS || window.output_channels < FEWEST_CHANNELS)
+        return 0;
+    for (size_t size = 4; size > 0; size -= 2)
+        if (tiles_along(&window.y, size) * tiles_along(&window.x, size) >= FEWEST_TILES)
+            return size;
+    return 0;
+}
+
+/* ---- Packing ---- */
+
+/* A row or a column of the filter, at each point. */
+static void transform_taps(size_t size, const double taps[3], double *points, size_t stride) {
+    static const double for_2[][3] = {{1, 0, 0}, {0.5, 0.5, 0.5}, {0.5, -0.5, 0.5}, {0, 0, 1}};
+    static const double for_4[][3] = {{1.0 / 4, 0, 0},
+                                      {-1.0 / 6, -1.0 / 6, -1.0 / 6},
+                                      {-1.0 / 6, 1.0 / 6, -1.0 / 6},
+                                      {1.0 / 24, 1.0 / 12, 1.0 / 6},
+                                      {1.0 / 24, -1.0 / 12, 1.0 / 6},
+                                      {0, 0, 1}};
+    for (size_t i = 0; i < size + 2; i++) {
+        const double *row = size == 2 ? for_2[i] : for_4[i];
+        points[i * stride] = row[0] * taps[0] + row[1] * taps[1] + row[2] * taps[2];
+    }
+}
+
+static void pack_filter(size_t size, const float *filter, size_t tap_stride, float *packed,
+                        size_t point_weights) {
+    double half_done[6][3] = {{0}};
+    for (size_t x = 0; x < 3; x++)
+        transform_taps(size,
+                       (double[]){filter[x * tap_stride], filter[(3 + x) * tap_stride],
+                                  filter[(6 + x) * tap_stride]},
+                       (double *)half_done + x, 3);
+    for (size_t y = 0; y < size + 2; y++) {
+        double points[6];
+        transform_taps(size, half_done[y], points, 1);
+        for (size_t x = 0; x < size + 2; x++)
+            packed[(y * (size + 2) + x) * point_weights] = (float)points[x];
+    }
+}
+
+static size_t point_weights_of(const pnn_kernels *kernels, const pnn_window *window) {
+    return pnn_round_up((size_t)window->output_channels, kernels->lanes) *
+           (1 + (size_t)window->input_channels);
+}
+
+pnn_status pnn_winograd_pack(const pnn_kernels *kernels, const pnn_node *node, size_t size,
+                             pnn_packer *packer, pnn_error *error) {
+    pnn_window window = pnn_node_window(node);
+    size_t inputs = (size_t)window.input_channels;
+    size_t channels = (size_t)window.output_channels;
+    size_t point_weights = point_weights_of(kernels, &window);
+    void *packed;
+    PNN_TRY(pnn_cpu_begin_packing(node, channels, size,
+                                  points_of(size) * point_weights * sizeof(float), packer, &packed,
+                                  error));
+    const float *filters = pnn_tensor_constant(pnn_node_input(node, 1));
+    for (size_t first = 0, count; first < channels; first += count) {
+        count = pnn_panel_channels(first, channels, kernels->lanes, true);
+        size_t width = pnn_round_up(count, kernels->lanes);
+        float *panel = (float *)packed + first * (1 + inputs);
+        /* The point (1, 1) goes into every output once, so it can carry the bias. */
+        for (size_t lane = 0; lane < count; lane++)
+            panel[(size + 3) * point_weights + lane] = pnn_cpu_float_bias(node, first + lane);
+        for (size_t k = 0; k < inputs; k++)
+            for (size_t lane = 0; lane < count; lane++)
+                pack_filter(size, filters + (first + lane) * 9 * inputs + k, inputs,
+                            panel + (1 + k) * width + lane, point_weights);
+    }
+    return PNN_OK;
+}
+
+/* ---- Running ---- */
+
+/* Returns the image that the tile is in. */
+static size_t locate(const winograd_step *step, size_t index, pnn_winograd_tile *tile) {
+    size_t within = index % step->tiles_in_image;
+    tile->y = (int64_t)(within / step->tiles_across * step->size);
+    tile->x = (int64_t)(within % step->tiles_across * step->size);
+    return index / step->tiles_in_image;
+}
+
+/* Scratch has one place more than there are points. Each product overwrites the inputs of the point
+ * before its own, which are no longer needed. */
+static void run_block(const winograd_step *step, const pnn_task *task, size_t first, size_t count) {
+    const pnn_window *window = &step->window;
+    float *scratch = task->scratch;
+    pnn_winograd_tile tile = {.size = step->size,
+                              .height = window->y.input,
+                              .width = window->x.input,
+                              .channels = (size_t)window->input_channels,
+                              .row_stride = (size_t)window->row_stride,
+                              .point_stride = step->point_stride};
+    for (size_t i = 0; i < count; i++) {
+        size_t image = locate(step, first + i, &tile);
+        tile.y -= window->y.before;
+        tile.x -= window->x.before;
+        tile.image =
+            (float *)task->slots[PNN_DENSE_INPUT] + pnn_window_pixel(window, (int64_t)image, 0, 0);
+        tile.points = scratch + step->point_stride + i * tile.channels;
+        step->kernels->winograd_inputs(&tile);
+    }
+
+    pnn_gemm gemm = step->gemm;
+    gemm.rows = count;
+    for (size_t point = 0; point < points_of(step->size); point++) {
+        gemm.input = scratch + (point + 1) * step->point_stride;
+        gemm.output = scratch + point * step->point_stride;
+        gemm.weights = (const float *)step->gemm.weights + point * step->point_weights;
+        step->kernels->gemm_floats(&gemm);
+    }
+
+    tile.height = window->y.output;
+    tile.width = window->x.output;
+    tile.channels = gemm.channels;
+    pnn_epilogue epilogue = step->epilogue;
+    epilogue.slopes = task->slots[PNN_DENSE_SLOPES];
+    for (size_t i = 0; i < count; i++) {
+        size_t pixel = locate(step, first + i, &tile) * (size_t)(tile.height * tile.width);
+        tile.image = (float *)task->slots[PNN_DENSE_OUTPUT] + pixel * tile.channels;
+        tile.points = scratch + i * tile.channels;
+        if (epilogue.residual_channels)
+            epilogue.residual =
+                (const float *)task->slots[PNN_DENSE_RESIDUAL] + pixel * epilogue.residual_channels;
+        step->kernels->winograd_outputs(&tile, &epilogue);
+    }
+}
+
+static pnn_status execute(const pnn_task *task, pnn_error *error) {
+    (void)error;
+    const winograd_step *step = task->config;
+    size_t tiles = (size_t)step->window.batch * step->tiles_in_image;
+    for (size_t block = task->begin; block < task->end; block++) {
+        size_t first = block * step->block_tiles;
+        run_block(step, task, first, pnn_min(tiles - first, step->block_tiles));
+    }
+    return PNN_OK;
+}
+
+pnn_status pnn_winograd_plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, size_t size,
+                             pnn_error *error) {
+    pnn_window window = pnn_node_window(group->node);
+    size_t inputs = (size_t)window.input_channels;
+    size_t channels = (size_t)window.output_channels;
+    winograd_step step = {
+        .kernels = cpu->kernels,
+        .window = window,
+        .size = size,
+        .tiles_across = tiles_along(&window.x, size),
+        .tiles_in_image = tiles_along(&window.y, size) * tiles_along(&window.x, size),
+        .point_weights = point_weights_of(cpu->kernels, &window),
+        .gemm = {.runs = 1,
+                 .run_length = inputs,
+                 .weights = pnn_cpu_packed_weights(group->node, channels, NULL),
+                 .end_channel = channels,
+                 .channels = channels,
+                 .epilogue = {.bounds = {-INFINITY, INFINITY}}},
+        .epilogue = pnn_dense_epilogue(group),
+    };
+
+    /* The fewest blocks that fit and that the threads can share evenly. */
+    size_t tiles = (size_t)window.batch * step.tiles_in_image;
+    size_t widest = pnn_max(inputs, channels);
+    size_t places = points_of(size) + 1;
+    size_t room = pnn_min(pnn_cpu_scratch_allowance(cpu, group->node), BLOCK_BYTES);
+    size_t most = pnn_max(room / (places * widest * sizeof(float)), FEWEST_BLOCK_TILES);
+    size_t blocks = pnn_round_up(pnn_divide_up(tiles, pnn_min(most, PNN_MAX_GEMM_ROWS)),
+                                 pnn_planner_threads(cpu->planner));
+    step.block_tiles = pnn_divide_up(tiles, blocks);
+    blocks = pnn_divide_up(tiles, step.block_tiles);
+    /* An odd number of cache lines, so that a tile's points fall in different sets. */
+    size_t line = PNN_ALIGNMENT / sizeof(float);
+    step.point_stride = (pnn_divide_up(step.block_tiles * widest, line) | 1) * line;
+
+    void *memory;
+    PNN_TRY(pnn_planner_allocate(cpu->planner, step.block_tiles * sizeof(size_t), &memory, error));
+    size_t *offsets = memory;
+    for (size_t i = 0; i < step.block_tiles; i++) offsets[i] = i * inputs;
+    step.gemm.row_offsets = step.gemm.run_offsets = offsets;
+    return pnn_dense_add_step(
+        cpu, group,
+        (pnn_step_spec){.name = "winograd_convolution",
+                        .config = &step,
+                        .config_bytes = sizeof step,
+                        .scratch_bytes = places * step.point_stride * sizeof(float),
+                        .units = blocks,
+                        .cost_ns = pnn_node_multiply_adds(group->node) / 80,
+                        .execute = execute},
+        error);
+}

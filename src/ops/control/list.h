@@ -1,0 +1,10 @@
+/* Operators that run other graphs or code. */
+#ifndef PNN_OPS_CONTROL_LIST_H
+#define PNN_OPS_CONTROL_LIST_H
+
+/* clang-format off */
+#define PNN_CONTROL_OPS(X)                                                                         \
+    X(unsupported)
+/* clang-format on */
+
+#endif

@@ -1,0 +1,9 @@
+/* Recurrent layers. Their state is passed in and out. */
+#ifndef PNN_OPS_RECURRENT_LIST_H
+#define PNN_OPS_RECURRENT_LIST_H
+
+/* clang-format off */
+#define PNN_RECURRENT_OPS(X)
+/* clang-format on */
+
+#endif

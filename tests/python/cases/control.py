@@ -1,0 +1,5 @@
+"""Branches, loops, calls and variables."""
+
+OPERATORS = {}
+
+TUNED = {}

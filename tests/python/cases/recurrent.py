@@ -1,0 +1,5 @@
+"""Recurrent layers."""
+
+OPERATORS = {}
+
+TUNED = {}

@@ -1,0 +1,5 @@
+"""Operators that find, sort and choose."""
+
+OPERATORS = {}
+
+TUNED = {}

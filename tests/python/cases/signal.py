@@ -1,0 +1,5 @@
+"""Fourier transforms, complex numbers and random numbers."""
+
+OPERATORS = {}
+
+TUNED = {}
