@@ -2,20 +2,28 @@
 
 #include <string.h>
 
-static pnn_status infer(const pnn_node *node, pnn_error *error) {
-    pnn_shape shape = pnn_input(node, 0)->shape;
+pnn_status pnn_require_amounts(const pnn_node *node, pnn_error *error) {
+    int rank = pnn_input(node, 0)->shape.rank;
     const pnn_shape *amounts = &pnn_input(node, 1)->shape;
-    if (!pnn_shapes_equal(amounts, &(pnn_shape){2, {shape.rank, 2}}))
+    if (!pnn_shapes_equal(amounts, &(pnn_shape){2, {rank, 2}}))
         return pnn_fail(error, PNN_BAD_MODEL, "the amounts are %s, for an input of rank %d",
-                        pnn_shape_text(amounts).text, shape.rank);
-    for (int axis = 0; axis < shape.rank; axis++) {
+                        pnn_shape_text(amounts).text, rank);
+    for (int axis = 0; axis < rank; axis++) {
         int64_t before = pnn_pad_before(node, axis);
         int64_t after = pnn_pad_after(node, axis);
         if ((uint64_t)before > PNN_MAX_DIMENSION || (uint64_t)after > PNN_MAX_DIMENSION)
-            return pnn_fail(error, PNN_BAD_MODEL, "cannot pad axis %d by %" PRId64 " and %" PRId64,
-                            axis, before, after);
-        if (shape.dims[axis] != PNN_OPEN) shape.dims[axis] += before + after;
+            return pnn_fail(error, PNN_BAD_MODEL, "cannot %s axis %d by %" PRId64 " and %" PRId64,
+                            node->op == &pnn_op_crop ? "crop" : "pad", axis, before, after);
     }
+    return PNN_OK;
+}
+
+static pnn_status infer(const pnn_node *node, pnn_error *error) {
+    PNN_TRY(pnn_require_amounts(node, error));
+    pnn_shape shape = pnn_input(node, 0)->shape;
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (shape.dims[axis] != PNN_OPEN)
+            shape.dims[axis] += pnn_pad_before(node, axis) + pnn_pad_after(node, axis);
     pnn_output(node)->shape = shape;
     return PNN_OK;
 }

@@ -1,0 +1,94 @@
+#include "ops/movement/movement.h"
+
+bool pnn_shapes_agree(const pnn_shape *a, const pnn_shape *b) {
+    if (a->rank != b->rank) return false;
+    for (int axis = 0; axis < a->rank; axis++)
+        if (!pnn_dims_agree(a->dims[axis], b->dims[axis])) return false;
+    return true;
+}
+
+pnn_status pnn_insert_dim(pnn_shape *shape, int axis, int64_t dim, pnn_error *error) {
+    if (shape->rank >= PNN_MAX_RANK)
+        return pnn_fail(error, PNN_LIMIT_EXCEEDED, "the result's rank passes the limit of %d",
+                        PNN_MAX_RANK);
+    for (int i = shape->rank++; i > axis; i--) shape->dims[i] = shape->dims[i - 1];
+    shape->dims[axis] = dim;
+    return PNN_OK;
+}
+
+pnn_status pnn_append_dim(pnn_shape *shape, int64_t dim, pnn_error *error) {
+    return pnn_insert_dim(shape, shape->rank, dim, error);
+}
+
+pnn_status pnn_append_dims(pnn_shape *shape, const pnn_shape *source, int begin, int end,
+                           pnn_error *error) {
+    for (int axis = begin; axis < end; axis++)
+        PNN_TRY(pnn_append_dim(shape, source->dims[axis], error));
+    return PNN_OK;
+}
+
+pnn_status pnn_require_elements(const pnn_node *node, size_t input, int64_t count, const char *what,
+                                pnn_error *error) {
+    const pnn_shape *shape = &pnn_input(node, input)->shape;
+    if (pnn_dims_agree(pnn_shape_elements(shape), count)) return PNN_OK;
+    return pnn_fail(error, PNN_BAD_MODEL, "the %s must have %" PRId64 " element%s, not shape %s",
+                    what, count, count == 1 ? "" : "s", pnn_shape_text(shape).text);
+}
+
+pnn_status pnn_read_sizes(const pnn_node *node, size_t input, int64_t lowest, pnn_shape *sizes,
+                          pnn_error *error) {
+    *sizes = (pnn_shape){0};
+    for (size_t i = 0; i < pnn_tensor_elements(node->inputs[input]); i++) {
+        int64_t size = pnn_shape_operand(node, input, i);
+        if (size < lowest || size > PNN_MAX_DIMENSION)
+            return pnn_fail(error, PNN_BAD_MODEL,
+                            "input %zu holds %" PRId64 ", outside %" PRId64 " to %d", input, size,
+                            lowest, PNN_MAX_DIMENSION);
+        PNN_TRY(pnn_append_dim(sizes, size, error));
+    }
+    return PNN_OK;
+}
+
+pnn_status pnn_read_axis_set(const pnn_node *node, size_t input, int rank, unsigned *axes,
+                             pnn_error *error) {
+    *axes = 0;
+    for (size_t i = 0; i < pnn_tensor_elements(node->inputs[input]); i++) {
+        int axis;
+        PNN_TRY(pnn_resolve_axis(pnn_shape_operand(node, input, i), rank, &axis, error));
+        *axes |= 1U << axis;
+    }
+    return PNN_OK;
+}
+
+const char *pnn_check_moved(const pnn_node *node, size_t input) {
+    pnn_type type = pnn_output(node)->type;
+    return type == pnn_input(node, input)->type && type != PNN_TYPE_UNKNOWN
+               ? NULL
+               : "the operands must have one known type";
+}
+
+const char *pnn_check_first_moved(const pnn_node *node) { return pnn_check_moved(node, 0); }
+
+const char *pnn_check_moved_by_index(const pnn_node *node, size_t input, size_t indexes) {
+    if (!pnn_is_integer(pnn_input(node, indexes)->type)) return "the indexes must be integers";
+    return pnn_check_moved(node, input);
+}
+
+pnn_element pnn_real_zero(const pnn_tensor_info *info) {
+    pnn_element zero = {0};
+    if (pnn_is_integer(info->type))
+        pnn_store_integer(info->type, &zero, 0, pnn_zero_point(info, 0));
+    return zero;
+}
+
+pnn_status pnn_load_position(const pnn_call *call, size_t input, size_t tuple, int length,
+                             const pnn_shape *shape, size_t *position) {
+    *position = 0;
+    for (int axis = 0; axis < length; axis++) {
+        size_t index;
+        PNN_TRY(pnn_load_index(call, input, tuple * (size_t)length + (size_t)axis,
+                               shape->dims[axis], &index));
+        *position = *position * (size_t)shape->dims[axis] + index;
+    }
+    return PNN_OK;
+}
