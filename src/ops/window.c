@@ -1,6 +1,6 @@
 #include "ops/window.h"
 
-static pnn_window_axis resolve_axis(const pnn_node *node, int index) {
+pnn_window_axis pnn_node_window_axis(const pnn_node *node, int index) {
     const pnn_attribute *size = pnn_node_attribute(node, "window");
     const pnn_attribute *dilations = pnn_node_attribute(node, "dilations");
     pnn_window_axis axis = {
@@ -15,11 +15,10 @@ static pnn_window_axis resolve_axis(const pnn_node *node, int index) {
     int64_t extent = pnn_window_extent(&axis);
     if (pnn_node_integer(node, "padding") == PNN_PADDING_SAME) {
         axis.output = (axis.input + axis.stride - 1) / axis.stride;
-        int64_t missing = (axis.output - 1) * axis.stride + extent - axis.input;
-        axis.before = missing > 0 ? missing / 2 : 0;
+        axis.before = pnn_window_same_padding(&axis, axis.input);
     } else {
         const int64_t *pads = pnn_node_integers(node, "pads");
-        int64_t padded = pads[index] + axis.input + pads[2 + index];
+        int64_t padded = pads[index] + axis.input + pads[pnn_window_axes(node) + index];
         axis.before = pads[index];
         axis.output = padded < extent ? 0 : (padded - extent) / axis.stride + 1;
     }
@@ -30,7 +29,7 @@ pnn_window pnn_node_window(const pnn_node *node) {
     const int64_t *input = pnn_input(node, 0)->shape.dims;
     int64_t padded = (int64_t)node->inputs[0]->row_stride;
     return (pnn_window){
-        input[0], resolve_axis(node, 0),           resolve_axis(node, 1),
+        input[0], pnn_node_window_axis(node, 0),   pnn_node_window_axis(node, 1),
         input[3], pnn_output(node)->shape.dims[3], padded ? padded : input[2] * input[3]};
 }
 

@@ -33,7 +33,9 @@ static pnn_status fully_connected(const pnn_call *call) {
     pnn_weighted_sum sum = pnn_weighted_begin(call);
     for (size_t i = call->begin; i < call->end; i++) {
         size_t channel = i % channels;
-        pnn_weighted_add(&sum, channel, i / channels * length, channel * length, length);
+        pnn_line row = {i / channels * length, 1};
+        pnn_weighted_enter_row(&sum, row, length, 1);
+        pnn_weighted_add(&sum, channel, row, (pnn_line){channel * length, 1}, length);
         pnn_weighted_store(&sum, channel, i);
     }
     return PNN_OK;
@@ -43,6 +45,7 @@ const pnn_op pnn_op_fully_connected = {
     .name = "fully_connected",
     .required_inputs = 2,
     .optional_inputs = 1,
+    .flags = PNN_OP_TAKES_INT4,
     .attributes = rules,
     .infer = infer,
     .check = check,

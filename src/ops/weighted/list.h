@@ -5,8 +5,12 @@
 /* clang-format off */
 #define PNN_WEIGHTED_OPS(X)                                                                        \
     X(convolution)                                                                                 \
+    X(convolution_3d)                                                                              \
     X(depthwise_convolution)                                                                       \
-    X(fully_connected)
+    X(fully_connected)                                                                             \
+    X(matrix_multiply)                                                                             \
+    X(transposed_convolution)                                                                      \
+    X(transposed_convolution_3d)
 /* clang-format on */
 
 #endif

@@ -13,6 +13,10 @@ typedef struct packed_header {
 
 const char *pnn_cpu_check_constant_weights(const pnn_node *node) {
     const pnn_tensor *bias = pnn_node_input(node, 2);
+    pnn_type type = pnn_output(node)->type;
+    if (type == PNN_INT16 || pnn_input(node, 0)->type != type || pnn_input(node, 1)->type != type ||
+        pnn_node_integer(node, "rounding") == PNN_ROUND_Q15)
+        return "the operands must be all float32 or all of one 8-bit type";
     if (!pnn_tensor_constant(pnn_node_input(node, 1)) || (bias && !pnn_tensor_constant(bias)))
         return "the weights and the bias must be constants";
     return pnn_input(node, 1)->shape.rank == (node->op == &pnn_op_fully_connected ? 2 : 4)
