@@ -95,9 +95,9 @@ struct pnn_custom_operator {
     size_t size;
     const char *name;
     void *user;
-    /* Called for each plan, when the inputs' shapes are known. Checks the node, and sets a shape
-     * for each output; they start as the model declares them. It may ask for scratch. Optional, if
-     * the declared shapes are right. */
+    /* Checks the node, and sets the shape of each output, of which there are at most 32. It may ask
+     * for scratch. It is called whenever the inputs' shapes become known, perhaps more than once.
+     * Without it, the outputs have the shapes that the model declares. */
     pnn_status (*plan)(void *user, const pnn_node *node, pnn_shape *output_shapes,
                        size_t *scratch_bytes, pnn_error *error);
     /* Writes every element of the outputs. An input that is left out is NULL. */

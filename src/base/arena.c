@@ -67,6 +67,14 @@ void *pnn_arena_grow(pnn_arena *arena, void *array, size_t count, size_t size) {
     return larger && count ? memcpy(larger, array, count * size) : larger;
 }
 
+void pnn_arena_take_back(pnn_arena *arena, const void *memory, size_t bytes) {
+    pnn_arena_block *block = arena->blocks;
+    if (bytes <= BLOCK_BYTES / 4 || block->memory != memory) return;
+    arena->blocks = block->next;
+    arena->bytes -= block->bytes;
+    pnn_free(arena->environment, block, block->bytes);
+}
+
 pnn_status pnn_arena_lock(const pnn_arena *arena, pnn_error *error) {
     for (const pnn_arena_block *block = arena->blocks; block; block = block->next)
         PNN_TRY(pnn_lock_pages(block, block->bytes, error));

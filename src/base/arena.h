@@ -30,6 +30,9 @@ char *pnn_arena_text(pnn_arena *arena, const char *text, size_t length);
  * must have been grown from NULL by this function alone. */
 void *pnn_arena_grow(pnn_arena *arena, void *array, size_t count, size_t size);
 
+/* Frees the latest allocation, if it is large enough to have a block to itself. */
+void pnn_arena_take_back(pnn_arena *arena, const void *memory, size_t bytes);
+
 /* Of all that it holds now. */
 PNN_CHECKED pnn_status pnn_arena_lock(const pnn_arena *arena, pnn_error *error);
 void pnn_arena_unlock(const pnn_arena *arena);

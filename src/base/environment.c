@@ -7,7 +7,7 @@
 #include "base/machine.h"
 #include "base/sizes.h"
 
-enum { MAX_BACKENDS = 256 };
+enum { MAX_BACKENDS = 256, MAX_OPERATORS = 4096 };
 
 static void *system_allocate(void *user, size_t bytes, size_t alignment) {
     (void)user;
@@ -20,8 +20,9 @@ static void system_release(void *user, void *memory, size_t bytes) {
     free(memory);
 }
 
-static size_t environment_bytes(size_t backend_count) {
-    return sizeof(pnn_environment) + backend_count * sizeof(pnn_backend);
+static size_t environment_bytes(size_t backend_count, size_t operator_count) {
+    return sizeof(pnn_environment) + backend_count * sizeof(pnn_backend) +
+           operator_count * sizeof(pnn_custom_operator);
 }
 
 pnn_status pnn_read_backend(pnn_backend *ours, const pnn_backend *theirs, pnn_error *error) {
@@ -40,6 +41,32 @@ pnn_status pnn_read_backend(pnn_backend *ours, const pnn_backend *theirs, pnn_er
     return PNN_OK;
 }
 
+const pnn_custom_operator *pnn_find_custom(const pnn_environment *environment, const char *name) {
+    for (size_t i = 0; i < environment->operator_count; i++)
+        if (strcmp(environment->operators[i].name, name) == 0) return &environment->operators[i];
+    return NULL;
+}
+
+static pnn_status read_tables(pnn_environment *environment, const pnn_environment_options *options,
+                              pnn_error *error) {
+    for (size_t i = 0; i < options->backend_count; i++)
+        PNN_TRY(pnn_read_backend(&environment->backends[i], options->backends[i], error));
+    environment->operators =
+        (pnn_custom_operator *)(environment->backends + options->backend_count);
+    for (size_t i = 0; i < options->operator_count; i++) {
+        pnn_custom_operator *custom = &environment->operators[i];
+        PNN_TRY(pnn_read_sized(custom, sizeof *custom, options->operators[i], "pnn_custom_operator",
+                               error));
+        if (!custom->name || !custom->compute)
+            return pnn_fail(error, PNN_INVALID_ARGUMENT,
+                            "custom operator %zu lacks `name` or `compute`", i);
+        if (pnn_find_custom(environment, custom->name) != custom)
+            return pnn_fail(error, PNN_INVALID_ARGUMENT, "two custom operators are named '%s'",
+                            custom->name);
+    }
+    return PNN_OK;
+}
+
 pnn_status pnn_environment_create(const pnn_environment_options *options,
                                   pnn_environment **environment, pnn_error *error) {
     if (!environment) return pnn_fail(error, PNN_INVALID_ARGUMENT, "`environment` is NULL");
@@ -53,8 +80,11 @@ pnn_status pnn_environment_create(const pnn_environment_options *options,
     if (chosen.backend_count > (chosen.backends ? MAX_BACKENDS : 0))
         return pnn_fail(error, PNN_INVALID_ARGUMENT, "`backends` is NULL or lists more than %d",
                         MAX_BACKENDS);
+    if (chosen.operator_count > (chosen.operators ? MAX_OPERATORS : 0))
+        return pnn_fail(error, PNN_INVALID_ARGUMENT, "`operators` is NULL or lists more than %d",
+                        MAX_OPERATORS);
 
-    size_t bytes = environment_bytes(chosen.backend_count);
+    size_t bytes = environment_bytes(chosen.backend_count, chosen.operator_count);
     pnn_environment *made = allocator.allocate(allocator.user, bytes, PNN_ALIGNMENT);
     if (!made) return pnn_out_of_memory(error);
     size_t limit = chosen.memory_limit ? chosen.memory_limit : pnn_machine_memory("");
@@ -63,15 +93,14 @@ pnn_status pnn_environment_create(const pnn_environment_options *options,
                               .log = chosen.log,
                               .log_user = chosen.log_user,
                               .devices_lock = PTHREAD_MUTEX_INITIALIZER,
+                              .operator_count = chosen.operator_count,
                               .backend_count = chosen.backend_count};
-    for (size_t i = 0; i < chosen.backend_count; i++) {
-        pnn_status status = pnn_read_backend(&made->backends[i], chosen.backends[i], error);
-        if (status == PNN_OK) continue;
+    pnn_status status = read_tables(made, &chosen, error);
+    if (status == PNN_OK)
+        *environment = made;
+    else
         pnn_environment_release(made);
-        return status;
-    }
-    *environment = made;
-    return PNN_OK;
+    return status;
 }
 
 pnn_status pnn_environment_acquire(pnn_environment *given, pnn_environment **environment,
@@ -96,7 +125,8 @@ void pnn_environment_release(pnn_environment *environment) {
         pnn_device_destroy(environment, device, true);
     }
     pthread_mutex_destroy(&environment->devices_lock);
-    pnn_free(environment, environment, environment_bytes(environment->backend_count));
+    pnn_free(environment, environment,
+             environment_bytes(environment->backend_count, environment->operator_count));
 }
 
 void pnn_log(const pnn_environment *environment, pnn_log_level level, const char *format, ...) {

@@ -28,6 +28,8 @@ struct pnn_environment {
     atomic_size_t imports; /* Made by its devices so far. */
     pthread_mutex_t devices_lock;
     pnn_device *devices;
+    pnn_custom_operator *operators; /* They follow the backends. */
+    size_t operator_count;
     size_t backend_count;
     pnn_backend backends[];
 };
@@ -39,6 +41,9 @@ PNN_CHECKED pnn_status pnn_environment_acquire(pnn_environment *given,
 /* Checks a caller's or a plug-in's table, and copies it. */
 PNN_CHECKED pnn_status pnn_read_backend(pnn_backend *ours, const pnn_backend *theirs,
                                         pnn_error *error);
+
+/* NULL if there is none of that name. */
+const pnn_custom_operator *pnn_find_custom(const pnn_environment *environment, const char *name);
 
 /* Closes and frees a device that is in no list. */
 void pnn_device_destroy(const pnn_environment *environment, pnn_device *device, bool is_open);

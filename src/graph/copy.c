@@ -14,7 +14,7 @@ static pnn_port *copy_ports(const pnn_port *ports, size_t count, pnn_tensor *ten
                             pnn_arena *arena) {
     pnn_port *copy = pnn_arena_array(arena, pnn_port, count);
     for (size_t i = 0; copy && i < count; i++)
-        copy[i] = (pnn_port){ports[i].name, &tensors[ports[i].tensor->index]};
+        copy[i] = (pnn_port){ports[i].name, &tensors[ports[i].tensor->index], ports[i].variable};
     return copy;
 }
 
@@ -91,21 +91,13 @@ static bool detach_ports(pnn_port *ports, size_t count, pnn_arena *arena) {
     return true;
 }
 
-static bool detach_tensor(pnn_tensor *tensor, pnn_arena *arena) {
-    if (tensor->data) {
-        tensor->data = pnn_arena_copy(arena, tensor->data, pnn_tensor_bytes(tensor), 1);
-        if (!tensor->data) return false;
-    }
-    return pnn_tensor_info_detach(&tensor->info, arena);
-}
-
 pnn_status pnn_graph_detach(pnn_graph *graph, pnn_arena *arena, pnn_error *error) {
     size_t count = 0;
     for (size_t i = 0; i < graph->tensor_count; i++) {
         pnn_tensor *tensor = graph->tensors[i];
         bool is_input = tensor->info.default_shape != NULL;
         if (!tensor->uses && !tensor->writer && !is_input) continue;
-        if (!detach_tensor(tensor, arena)) return pnn_out_of_memory(error);
+        if (!pnn_tensor_info_detach(&tensor->info, arena)) return pnn_out_of_memory(error);
         tensor->index = count;
         graph->tensors[count++] = tensor;
     }

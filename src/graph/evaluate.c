@@ -19,11 +19,25 @@ static bool can_infer(const pnn_node *node) {
     return true;
 }
 
+void pnn_node_open_outputs(const pnn_node *node) {
+    for (size_t i = 0; i < node->output_count; i++)
+        node->outputs[i]->info.shape = (pnn_shape){.rank = PNN_OPEN};
+}
+
+pnn_status pnn_defer_fault(const pnn_graph *graph, pnn_node *node, pnn_status status,
+                           const char *message, pnn_error *error) {
+    if (status == PNN_OK) return PNN_OK;
+    if (status == PNN_BAD_VALUE) status = PNN_BAD_MODEL;
+    if (!graph->is_body || status != PNN_BAD_MODEL) return pnn_fail(error, status, "%s", message);
+    node->is_faulty = true;
+    pnn_node_open_outputs(node);
+    return PNN_OK;
+}
+
 static pnn_status infer_outputs(pnn_node *node, pnn_error *error) {
     if (!node->op->infer) return PNN_OK;
     if (!can_infer(node)) {
-        for (size_t i = 0; i < node->output_count; i++)
-            node->outputs[i]->info.shape = (pnn_shape){.rank = PNN_OPEN};
+        pnn_node_open_outputs(node);
         return PNN_OK;
     }
     PNN_TRY(node->op->infer(node, error));
@@ -64,7 +78,7 @@ const char *pnn_node_check(const pnn_node *node) {
 }
 
 static bool inputs_are_known(const pnn_node *node) {
-    if (node->op->flags & PNN_OP_OPAQUE) return false;
+    if (!pnn_node_can_fold(node)) return false;
     if (node->op->flags & PNN_OP_READS_SHAPE)
         return !pnn_shape_is_open(&node->inputs[0]->info.shape);
     for (size_t i = 0; i < node->input_count; i++)

@@ -8,6 +8,17 @@
  * ranks are open. The message names the node. */
 PNN_CHECKED pnn_status pnn_node_infer(pnn_node *node, pnn_error *error);
 
+void pnn_node_open_outputs(const pnn_node *node);
+
+/* Passes on the outcome of inferring or folding the node. In a body, a fault is put off until a
+ * plan reaches the node, and the result is PNN_OK. */
+PNN_CHECKED pnn_status pnn_defer_fault(const pnn_graph *graph, pnn_node *node, pnn_status status,
+                                       const char *message, pnn_error *error);
+
+static inline bool pnn_node_can_fold(const pnn_node *node) {
+    return !(node->op->flags & PNN_OP_OPAQUE) && !node->bodies[0];
+}
+
 /* NULL if the node has a definition, or else the reason. */
 const char *pnn_node_check(const pnn_node *node);
 

@@ -58,10 +58,14 @@ void pnn_error_at_node(pnn_error *error, const pnn_node *node) {
     pnn_error_prefix(error, "node %zu (%s): ", node->info.origin_index, node->info.origin);
 }
 
+void pnn_error_at_graph(pnn_error *error, const pnn_graph *graph) {
+    pnn_error_prefix(error, "%s '%s': ", graph->is_body ? "body" : "entry point", graph->name);
+}
+
 void pnn_graph_link(pnn_graph *graph) {
     for (size_t i = 0; i < graph->tensor_count; i++) {
         graph->tensors[i]->writer = NULL;
-        graph->tensors[i]->uses = 0;
+        graph->tensors[i]->uses = graph->tensors[i]->last_use = 0;
     }
     size_t count = 0;
     for (size_t n = 0; n < graph->node_count; n++) {
@@ -69,35 +73,53 @@ void pnn_graph_link(pnn_graph *graph) {
         if (!node) continue;
         node->position = count;
         graph->nodes[count++] = node;
-        for (size_t i = 0; i < node->input_count; i++)
-            if (node->inputs[i]) node->inputs[i]->uses++;
+        for (size_t i = 0; i < node->input_count; i++) {
+            if (!node->inputs[i]) continue;
+            node->inputs[i]->uses++;
+            node->inputs[i]->last_use = node->position;
+        }
         for (size_t i = 0; i < node->output_count; i++) node->outputs[i]->writer = node;
     }
     graph->node_count = count;
-    for (size_t i = 0; i < graph->output_count; i++) graph->outputs[i].tensor->uses++;
+    for (size_t i = 0; i < graph->output_count; i++) {
+        graph->outputs[i].tensor->uses++;
+        graph->outputs[i].tensor->last_use = SIZE_MAX;
+    }
+}
+
+/* Goes on from `count` nodes, and returns the new count. With a NULL list it only counts. */
+static size_t list_nodes(const pnn_graph *graph, const pnn_node_info **list, size_t count) {
+    for (size_t i = 0; list && i < graph->node_count; i++) list[count + i] = &graph->nodes[i]->info;
+    count += graph->node_count;
+    for (size_t i = 0; i < graph->node_count; i++) {
+        const pnn_node *node = graph->nodes[i];
+        for (size_t b = 0; b < PNN_COUNT(node->bodies) && node->bodies[b]; b++)
+            count = list_nodes(node->bodies[b], list, count);
+    }
+    return count;
 }
 
 pnn_status pnn_graph_describe(const pnn_graph *graph, pnn_arena *arena, pnn_entry_info *entry,
                               pnn_error *error) {
-    size_t port_count = graph->input_count + graph->output_count;
+    size_t inputs = pnn_public_inputs(graph);
+    size_t port_count = inputs + pnn_public_outputs(graph);
     pnn_tensor_info *infos = pnn_arena_array(arena, pnn_tensor_info, port_count);
     const pnn_tensor_info **ports = pnn_arena_array(arena, const pnn_tensor_info *, port_count);
-    const pnn_node_info **nodes = pnn_arena_array(arena, const pnn_node_info *, graph->node_count);
+    const pnn_node_info **nodes =
+        pnn_arena_array(arena, const pnn_node_info *, list_nodes(graph, NULL, 0));
     if (!infos || !ports || !nodes) return pnn_out_of_memory(error);
     for (size_t i = 0; i < port_count; i++) {
-        const pnn_port *port =
-            i < graph->input_count ? &graph->inputs[i] : &graph->outputs[i - graph->input_count];
+        const pnn_port *port = i < inputs ? &graph->inputs[i] : &graph->outputs[i - inputs];
         infos[i] = port->tensor->info;
         infos[i].name = port->name;
         ports[i] = &infos[i];
     }
-    for (size_t i = 0; i < graph->node_count; i++) nodes[i] = &graph->nodes[i]->info;
     *entry = (pnn_entry_info){.name = graph->name,
-                              .input_count = graph->input_count,
+                              .input_count = inputs,
                               .inputs = ports,
-                              .output_count = graph->output_count,
-                              .outputs = ports + graph->input_count,
-                              .node_count = graph->node_count,
+                              .output_count = port_count - inputs,
+                              .outputs = ports + inputs,
+                              .node_count = list_nodes(graph, nodes, 0),
                               .nodes = nodes};
     return PNN_OK;
 }

@@ -1,5 +1,5 @@
-/* One entry point's tensors and nodes. A model, a network and a plan each have their own graph,
- * copied from the one before, and each keeps it in its arena. */
+/* The tensors and nodes of one entry point or body. A model, a network and a plan each have their
+ * own graph, copied from the one before, and each keeps it in its arena. */
 #ifndef PNN_GRAPH_GRAPH_H
 #define PNN_GRAPH_GRAPH_H
 
@@ -8,6 +8,8 @@
 #include "graph/types.h"
 
 #define PNN_MAX_NODES 1000000
+
+typedef struct pnn_graph pnn_graph;
 
 struct pnn_tensor {
     pnn_tensor_info info;
@@ -18,6 +20,7 @@ struct pnn_tensor {
     /* Kept by pnn_graph_link. */
     pnn_node *writer;
     size_t uses;
+    size_t last_use; /* The position of its last reader. SIZE_MAX for an output. */
 };
 
 struct pnn_node {
@@ -29,22 +32,32 @@ struct pnn_node {
     size_t output_count;
     pnn_attribute *attributes; /* One for each of the operator's rules. */
     size_t attribute_count;
+    pnn_graph *bodies[2]; /* In the order of their attributes, or NULL. */
+    const pnn_custom_operator *custom;
+    /* In a body: it broke a rule at the declared shapes, which matters only to a plan that reaches
+     * it. */
+    bool is_faulty;
     size_t position; /* Kept by pnn_graph_link. */
     /* From preparing. A node without a device is resolved by planning. */
     const pnn_device *device;
     const void *packed;
     size_t packed_bytes;
-    uint64_t absorbed; /* A bit for each input that `packed` replaces. */
+    size_t packed_number; /* The same for nodes that share a block. They count from 1, in order. */
+    uint64_t absorbed;    /* A bit for each input that `packed` replaces. */
 };
 
 /* An input or an output of the graph. */
 typedef struct pnn_port {
     const char *name;
     pnn_tensor *tensor;
+    size_t variable; /* For a port of the state: its index. */
 } pnn_port;
 
-typedef struct pnn_graph {
+/* A graph is a pure function: variables are passed in and out like any other values. */
+struct pnn_graph {
     const char *name;
+    size_t index; /* In its program. */
+    bool is_body;
     pnn_tensor **tensors;
     size_t tensor_count;
     pnn_node **nodes; /* In the order of execution. Rewrites may leave NULL until the next link. */
@@ -53,7 +66,18 @@ typedef struct pnn_graph {
     size_t input_count;
     pnn_port *outputs;
     size_t output_count;
-} pnn_graph;
+    /* An entry point's last ports are the variables that it reads, and those that it writes. */
+    size_t state_inputs;
+    size_t state_outputs;
+};
+
+/* The ports that a caller binds. */
+static inline size_t pnn_public_inputs(const pnn_graph *graph) {
+    return graph->input_count - graph->state_inputs;
+}
+static inline size_t pnn_public_outputs(const pnn_graph *graph) {
+    return graph->output_count - graph->state_outputs;
+}
 
 /* Both need a shape that is not open. */
 static inline size_t pnn_tensor_elements(const pnn_tensor *tensor) {
@@ -100,6 +124,9 @@ uint64_t pnn_node_work(const pnn_node *node);
 /* Puts "node 3 (CONV_2D): " before the message. */
 void pnn_error_at_node(pnn_error *error, const pnn_node *node);
 
+/* Puts "entry point 'main': " or "body 'step': " before the message. */
+void pnn_error_at_graph(pnn_error *error, const pnn_graph *graph);
+
 /* Closes the gaps in the list of nodes, and recounts positions, writers and uses. */
 void pnn_graph_link(pnn_graph *graph);
 
@@ -108,14 +135,15 @@ void pnn_graph_link(pnn_graph *graph);
 PNN_CHECKED pnn_status pnn_graph_copy(const pnn_graph *source, pnn_arena *arena, pnn_graph *copy,
                                       pnn_error *error);
 
-/* Copies the rest into `arena`, for the tensors that are in use. */
+/* Drops the tensors that are not in use, and copies the rest, but for constants' elements, into
+ * `arena`. */
 PNN_CHECKED pnn_status pnn_graph_detach(pnn_graph *graph, pnn_arena *arena, pnn_error *error);
 
 /* Each replaces what its subject points to with copies in `arena`, and returns whether it could. */
 bool pnn_tensor_info_detach(pnn_tensor_info *info, pnn_arena *arena);
 bool pnn_node_detach(pnn_node *node, pnn_arena *arena);
 
-/* Fills in the public description. */
+/* Fills in the public description of an entry point. */
 PNN_CHECKED pnn_status pnn_graph_describe(const pnn_graph *graph, pnn_arena *arena,
                                           pnn_entry_info *entry, pnn_error *error);
 

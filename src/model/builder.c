@@ -1,25 +1,13 @@
+/* The builder, and adding tensors and nodes to its current graph. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/sizes.h"
 #include "graph/types.h"
-#include "model/model.h"
+#include "model/draft.h"
 #include "model/verifier.h"
-#include "ops/ops.h"
-
-enum { MAX_ENTRIES = 1024 };
-
-struct pnn_builder {
-    pnn_environment *environment;
-    pnn_model *model; /* NULL once finished. */
-    pnn_arena temporary;
-    pnn_status status; /* The first failure. */
-    pnn_error error;
-    char message[512];
-};
-
-typedef enum tensor_role { INPUT, COPIED, BORROWED, COMPUTED } tensor_role;
+#include "ops/control/control.h"
 
 pnn_status pnn_builder_create(pnn_environment *environment, pnn_builder **builder,
                               pnn_error *error) {
@@ -49,43 +37,15 @@ void pnn_builder_release(pnn_builder *builder) {
     pnn_environment_release(environment);
 }
 
-static bool is_usable(const pnn_builder *builder) { return builder && builder->status == PNN_OK; }
-
-static pnn_status add_graph(pnn_model *model, const char *name, pnn_error *error) {
-    if (!name) return pnn_fail(error, PNN_INVALID_ARGUMENT, "an entry point needs a name");
-    if (model->entry_count == MAX_ENTRIES)
-        return pnn_fail(error, PNN_LIMIT_EXCEEDED, "a model has at most %d entry points",
-                        MAX_ENTRIES);
-    for (size_t i = 0; i < model->entry_count; i++)
-        if (strcmp(model->graphs[i].name, name) == 0)
-            return pnn_fail(error, PNN_BAD_MODEL, "two entry points are named '%s'", name);
-    model->graphs =
-        pnn_arena_grow(&model->arena, model->graphs, model->entry_count, sizeof(pnn_graph));
-    name = pnn_arena_text(&model->arena, name, strlen(name));
-    if (!model->graphs || !name) return pnn_out_of_memory(error);
-    model->graphs[model->entry_count++] = (pnn_graph){.name = name};
-    return PNN_OK;
-}
-
-void pnn_builder_entry(pnn_builder *builder, const char *name) {
-    if (is_usable(builder)) builder->status = add_graph(builder->model, name, &builder->error);
-}
-
-/* The graph being built, or NULL if the builder has failed. */
-static pnn_graph *current_graph(pnn_builder *builder) {
-    if (is_usable(builder) && builder->model->entry_count == 0) pnn_builder_entry(builder, "main");
-    return is_usable(builder) ? &builder->model->graphs[builder->model->entry_count - 1] : NULL;
-}
-
-static pnn_status add_port(pnn_port **ports, size_t *count, pnn_port port, pnn_arena *arena,
-                           pnn_error *error) {
-    *ports = pnn_arena_grow(arena, *ports, *count, sizeof port);
-    if (!*ports || !port.name) return pnn_out_of_memory(error);
+pnn_status pnn_draft_add_port(pnn_builder *builder, pnn_port **ports, size_t *count,
+                              pnn_port port) {
+    *ports = pnn_arena_grow(&builder->model->arena, *ports, *count, sizeof port);
+    if (!*ports || !port.name) return pnn_out_of_memory(&builder->error);
     (*ports)[(*count)++] = port;
     return PNN_OK;
 }
 
-static pnn_status set_elements(pnn_tensor *tensor, tensor_role role, const void *data,
+static pnn_status set_elements(pnn_tensor *tensor, pnn_tensor_role role, const void *data,
                                size_t length, pnn_arena *arena, pnn_error *error) {
     const pnn_tensor_info *info = &tensor->info;
     if (pnn_shape_is_open(&info->shape))
@@ -93,98 +53,118 @@ static pnn_status set_elements(pnn_tensor *tensor, tensor_role role, const void 
                         pnn_shape_text(&info->shape).text);
     size_t bytes = pnn_tensor_bytes(tensor);
     if (!data) length = 0;
-    if (role == BORROWED ? length < bytes : length != bytes)
+    if (role == PNN_BORROWED ? length < bytes : length != bytes)
         return pnn_fail(error, PNN_BAD_MODEL, "%s %s needs %zu bytes, and has %zu",
                         pnn_type_name(info->type), pnn_shape_text(&info->shape).text, bytes,
                         length);
-    bool in_place = role == BORROWED && bytes && (uintptr_t)data % pnn_type_size(info->type) == 0;
+    bool in_place =
+        role == PNN_BORROWED && bytes && (uintptr_t)data % pnn_type_size(info->type) == 0;
     tensor->is_constant = true;
     tensor->data = in_place ? data : pnn_arena_copy(arena, data, bytes, 1);
     return tensor->data ? PNN_OK : pnn_out_of_memory(error);
 }
 
-static pnn_status set_info(pnn_tensor *tensor, tensor_role role, pnn_arena *arena,
-                           pnn_error *error) {
-    pnn_tensor_info info = tensor->info;
-    if (role != INPUT) info.default_shape = NULL;
-    PNN_TRY(pnn_verify_tensor(&info, role == COMPUTED, error));
-    pnn_shape ones = {.rank = info.shape.rank < 0 ? 0 : info.shape.rank};
-    for (int i = 0; i < ones.rank; i++) ones.dims[i] = llabs(info.shape.dims[i]);
-    if (role == INPUT && !info.default_shape) info.default_shape = &ones;
-    if (!pnn_tensor_info_detach(&info, arena)) return pnn_out_of_memory(error);
-    info.size = sizeof info;
-    tensor->info = info;
+static pnn_status at_tensor(pnn_status status, const pnn_tensor_info *info, pnn_error *error) {
+    if (status != PNN_OK) pnn_error_prefix(error, "tensor '%s': ", info->name);
+    return status;
+}
+
+pnn_status pnn_draft_read_info(pnn_builder *builder, const pnn_tensor_info *given,
+                               pnn_tensor_role role, pnn_tensor_info *info) {
+    pnn_error *error = &builder->error;
+    if (!given) return pnn_fail(error, PNN_INVALID_ARGUMENT, "a tensor's `info` is NULL");
+    pnn_tensor_info read;
+    PNN_TRY(pnn_read_sized(&read, sizeof read, given, "pnn_tensor_info", error));
+    if (!read.name) read.name = "";
+    if (role != PNN_INPUT) read.default_shape = NULL;
+    PNN_TRY(at_tensor(pnn_verify_tensor(&read, role == PNN_COMPUTED, error), &read, error));
+    if (role == PNN_INPUT && read.type == PNN_INT4)
+        return at_tensor(pnn_fail(error, PNN_UNSUPPORTED, "only a constant may be int4"), &read,
+                         error);
+    pnn_shape ones = {.rank = read.shape.rank < 0 ? 0 : read.shape.rank};
+    for (int i = 0; i < ones.rank; i++) ones.dims[i] = llabs(read.shape.dims[i]);
+    if (role == PNN_INPUT && !read.default_shape) read.default_shape = &ones;
+    if (!pnn_tensor_info_detach(&read, &builder->model->arena)) return pnn_out_of_memory(error);
+    read.size = sizeof read;
+    *info = read;
     return PNN_OK;
 }
 
-static pnn_status add_tensor(pnn_graph *graph, const pnn_tensor_info *info, tensor_role role,
-                             const void *data, size_t length, pnn_arena *arena, pnn_error *error) {
-    if (!info) return pnn_fail(error, PNN_INVALID_ARGUMENT, "a tensor's `info` is NULL");
+pnn_status pnn_draft_add_tensor(pnn_builder *builder, pnn_graph *graph, const pnn_tensor_info *info,
+                                pnn_tensor **tensor) {
+    pnn_arena *arena = &builder->model->arena;
     if (graph->tensor_count >= UINT32_MAX)
-        return pnn_fail(error, PNN_LIMIT_EXCEEDED, "a graph has too many tensors");
-    pnn_tensor *tensor = pnn_arena_array(arena, pnn_tensor, 1);
+        return pnn_fail(&builder->error, PNN_LIMIT_EXCEEDED, "a graph has too many tensors");
+    *tensor = pnn_arena_array(arena, pnn_tensor, 1);
     graph->tensors = pnn_arena_grow(arena, graph->tensors, graph->tensor_count, sizeof(void *));
-    if (!tensor || !graph->tensors) return pnn_out_of_memory(error);
-    PNN_TRY(pnn_read_sized(&tensor->info, sizeof *info, info, "pnn_tensor_info", error));
-    if (!tensor->info.name) tensor->info.name = "";
+    if (!*tensor || !graph->tensors) return pnn_out_of_memory(&builder->error);
+    **tensor = (pnn_tensor){.info = *info, .index = graph->tensor_count};
+    graph->tensors[graph->tensor_count++] = *tensor;
+    return PNN_OK;
+}
 
-    pnn_status status = set_info(tensor, role, arena, error);
-    if (status == PNN_OK && (role == COPIED || role == BORROWED))
-        status = set_elements(tensor, role, data, length, arena, error);
-    if (status != PNN_OK) {
-        pnn_error_prefix(error, "tensor '%s': ", tensor->info.name);
-        return status;
-    }
-    tensor->index = graph->tensor_count;
-    graph->tensors[graph->tensor_count++] = tensor;
-    if (role != INPUT) return PNN_OK;
-    return add_port(&graph->inputs, &graph->input_count, (pnn_port){tensor->info.name, tensor},
-                    arena, error);
+static pnn_status add_tensor(pnn_builder *builder, const pnn_tensor_info *given,
+                             pnn_tensor_role role, const void *data, size_t length) {
+    pnn_graph *graph = &builder->draft->graph;
+    pnn_error *error = &builder->error;
+    pnn_tensor_info info;
+    pnn_tensor *tensor;
+    PNN_TRY(pnn_draft_read_info(builder, given, role, &info));
+    PNN_TRY(pnn_draft_add_tensor(builder, graph, &info, &tensor));
+    if (role == PNN_COMPUTED) return PNN_OK;
+    if (role == PNN_INPUT)
+        return pnn_draft_add_port(builder, &graph->inputs, &graph->input_count,
+                                  (pnn_port){.name = info.name, .tensor = tensor});
+    return at_tensor(set_elements(tensor, role, data, length, &builder->model->arena, error), &info,
+                     error);
 }
 
 static pnn_tensor_id build_tensor(pnn_builder *builder, const pnn_tensor_info *info,
-                                  tensor_role role, const void *data, size_t length) {
-    pnn_graph *graph = current_graph(builder);
-    if (!graph) return PNN_NO_TENSOR;
-    builder->status =
-        add_tensor(graph, info, role, data, length, &builder->model->arena, &builder->error);
-    return builder->status == PNN_OK ? (pnn_tensor_id)graph->tensor_count : PNN_NO_TENSOR;
+                                  pnn_tensor_role role, const void *data, size_t length) {
+    const pnn_draft *draft = pnn_current_draft(builder);
+    if (!draft) return PNN_NO_TENSOR;
+    builder->status = add_tensor(builder, info, role, data, length);
+    return builder->status == PNN_OK ? (pnn_tensor_id)draft->graph.tensor_count : PNN_NO_TENSOR;
 }
 
 pnn_tensor_id pnn_builder_input(pnn_builder *builder, const pnn_tensor_info *info) {
-    return build_tensor(builder, info, INPUT, NULL, 0);
+    return build_tensor(builder, info, PNN_INPUT, NULL, 0);
 }
 
 pnn_tensor_id pnn_builder_constant(pnn_builder *builder, const pnn_tensor_info *info,
                                    const void *data, size_t length) {
-    return build_tensor(builder, info, COPIED, data, length);
+    return build_tensor(builder, info, PNN_COPIED, data, length);
 }
 
 pnn_tensor_id pnn_builder_borrow(pnn_builder *builder, const pnn_tensor_info *info,
                                  const void *data, size_t length) {
-    return build_tensor(builder, info, BORROWED, data, length);
+    return build_tensor(builder, info, PNN_BORROWED, data, length);
 }
 
 pnn_tensor_id pnn_builder_tensor(pnn_builder *builder, const pnn_tensor_info *info) {
-    return build_tensor(builder, info, COMPUTED, NULL, 0);
+    return build_tensor(builder, info, PNN_COMPUTED, NULL, 0);
 }
 
-/* Makes a list of `room` tensors, of which the first `count` are given. */
-static pnn_status find_tensors(const pnn_graph *graph, const pnn_tensor_id *ids, size_t count,
-                               size_t room, pnn_tensor ***tensors, pnn_arena *arena,
-                               pnn_error *error) {
-    *tensors = pnn_arena_array(arena, pnn_tensor *, room);
-    if (!*tensors) return pnn_out_of_memory(error);
-    for (size_t i = 0; i < count; i++) {
-        if (ids[i] > graph->tensor_count)
-            return pnn_fail(error, PNN_BAD_MODEL, "there is no tensor %u", ids[i]);
-        if (ids[i] != PNN_NO_TENSOR) (*tensors)[i] = graph->tensors[ids[i] - 1];
-    }
+pnn_status pnn_draft_find_tensor(pnn_builder *builder, pnn_tensor_id id, pnn_tensor **tensor) {
+    const pnn_graph *graph = &builder->draft->graph;
+    if (id > graph->tensor_count)
+        return pnn_fail(&builder->error, PNN_BAD_MODEL, "there is no tensor %u", id);
+    *tensor = id == PNN_NO_TENSOR ? NULL : graph->tensors[id - 1];
     return PNN_OK;
 }
 
-static pnn_status fill_node(const pnn_graph *graph, const pnn_node_spec *spec, pnn_node *node,
-                            pnn_arena *arena, pnn_error *error) {
+/* Makes a list of `room` tensors, of which the first `count` are given. */
+static pnn_status find_tensors(pnn_builder *builder, const pnn_tensor_id *ids, size_t count,
+                               size_t room, pnn_tensor ***tensors) {
+    *tensors = pnn_arena_array(&builder->model->arena, pnn_tensor *, room);
+    if (!*tensors) return pnn_out_of_memory(&builder->error);
+    for (size_t i = 0; i < count; i++)
+        PNN_TRY(pnn_draft_find_tensor(builder, ids[i], &(*tensors)[i]));
+    return PNN_OK;
+}
+
+static pnn_status fill_node(pnn_builder *builder, const pnn_node_spec *spec, pnn_node *node) {
+    pnn_error *error = &builder->error;
     if ((spec->input_count && !spec->inputs) || (spec->output_count && !spec->outputs) ||
         (spec->attribute_count && !spec->attributes))
         return pnn_fail(error, PNN_INVALID_ARGUMENT, "a list with a count is NULL");
@@ -196,15 +176,20 @@ static pnn_status fill_node(const pnn_graph *graph, const pnn_node_spec *spec, p
                             ? spec->input_count
                             : pnn_max(spec->input_count, op->required_inputs + op->optional_inputs);
     node->output_count = spec->output_count;
-    PNN_TRY(find_tensors(graph, spec->inputs, spec->input_count, node->input_count, &node->inputs,
-                         arena, error));
-    PNN_TRY(find_tensors(graph, spec->outputs, spec->output_count, node->output_count,
-                         &node->outputs, arena, error));
-    return pnn_verify_attributes(node, spec->attributes, spec->attribute_count, arena, error);
+    PNN_TRY(
+        find_tensors(builder, spec->inputs, spec->input_count, node->input_count, &node->inputs));
+    PNN_TRY(find_tensors(builder, spec->outputs, spec->output_count, node->output_count,
+                         &node->outputs));
+    PNN_TRY(pnn_verify_attributes(node, spec->attributes, spec->attribute_count,
+                                  &builder->model->arena, error));
+    pnn_resolve_custom(node, builder->environment);
+    return pnn_draft_attach_bodies(builder, node);
 }
 
-static pnn_status add_node(pnn_graph *graph, const pnn_node_spec *given, pnn_arena *arena,
-                           pnn_error *error) {
+static pnn_status add_node(pnn_builder *builder, const pnn_node_spec *given) {
+    pnn_graph *graph = &builder->draft->graph;
+    pnn_arena *arena = &builder->model->arena;
+    pnn_error *error = &builder->error;
     pnn_node_spec spec;
     PNN_TRY(pnn_read_sized(&spec, sizeof spec, given, "pnn_node_spec", error));
     if (!spec.name) return pnn_fail(error, PNN_INVALID_ARGUMENT, "a node needs an operator's name");
@@ -215,7 +200,7 @@ static pnn_status add_node(pnn_graph *graph, const pnn_node_spec *given, pnn_are
     if (!node || !graph->nodes) return pnn_out_of_memory(error);
     node->info.origin = spec.origin ? spec.origin : spec.name;
     node->info.origin_index = spec.origin ? spec.origin_index : graph->node_count;
-    pnn_status status = fill_node(graph, &spec, node, arena, error);
+    pnn_status status = fill_node(builder, &spec, node);
     if (status != PNN_OK) {
         pnn_error_at_node(error, node);
         return status;
@@ -225,13 +210,12 @@ static pnn_status add_node(pnn_graph *graph, const pnn_node_spec *given, pnn_are
 }
 
 void pnn_builder_node(pnn_builder *builder, const pnn_node_spec *spec) {
-    pnn_graph *graph = current_graph(builder);
-    if (graph) builder->status = add_node(graph, spec, &builder->model->arena, &builder->error);
+    if (pnn_current_draft(builder)) builder->status = add_node(builder, spec);
 }
 
 void pnn_builder_output(pnn_builder *builder, pnn_tensor_id tensor, const char *name) {
-    pnn_graph *graph = current_graph(builder);
-    if (!graph) return;
+    if (!pnn_current_draft(builder)) return;
+    pnn_graph *graph = &builder->draft->graph;
     if (tensor == PNN_NO_TENSOR || tensor > graph->tensor_count) {
         builder->status =
             pnn_fail(&builder->error, PNN_BAD_MODEL, "output %zu: there is no tensor %u",
@@ -241,35 +225,11 @@ void pnn_builder_output(pnn_builder *builder, pnn_tensor_id tensor, const char *
     pnn_arena *arena = &builder->model->arena;
     pnn_port port = {.tensor = graph->tensors[tensor - 1]};
     port.name = name ? pnn_arena_text(arena, name, strlen(name)) : port.tensor->info.name;
-    builder->status = add_port(&graph->outputs, &graph->output_count, port, arena, &builder->error);
+    builder->status = pnn_draft_add_port(builder, &graph->outputs, &graph->output_count, port);
 }
 
-static pnn_status complete(pnn_model *model, pnn_error *error) {
-    model->entries = pnn_arena_array(&model->arena, pnn_entry_info, model->entry_count);
-    if (!model->entries) return pnn_out_of_memory(error);
-    for (size_t i = 0; i < model->entry_count; i++) {
-        pnn_graph *graph = &model->graphs[i];
-        pnn_status status = pnn_verify_graph(graph, &model->arena, error);
-        if (status != PNN_OK) {
-            if (model->entry_count > 1) pnn_error_prefix(error, "entry point '%s': ", graph->name);
-            return status;
-        }
-        PNN_TRY(pnn_graph_describe(graph, &model->arena, &model->entries[i], error));
-    }
-    return PNN_OK;
-}
-
-pnn_status pnn_builder_finish(pnn_builder *builder, pnn_model **model, pnn_error *error) {
-    if (model) *model = NULL;
-    if (!builder || !model)
-        return pnn_fail(error, PNN_INVALID_ARGUMENT, "`builder` or `model` is NULL");
-    if (current_graph(builder)) builder->status = complete(builder->model, &builder->error);
-    if (builder->status != PNN_OK) return pnn_fail(error, builder->status, "%s", builder->message);
-    *model = builder->model;
-    builder->model = NULL;
-    builder->status =
-        pnn_fail(&builder->error, PNN_INVALID_ARGUMENT, "the builder has already finished");
-    return PNN_OK;
+bool pnn_builder_has_custom(const pnn_builder *builder, const char *name) {
+    return pnn_find_custom(builder->environment, name) != NULL;
 }
 
 pnn_status pnn_builder_open_file(pnn_builder *builder, const char *path, pnn_source *source,
@@ -295,6 +255,7 @@ pnn_status pnn_builder_open_memory(pnn_builder *builder, const void *data, size_
 
 void *pnn_builder_temporary(pnn_builder *builder, size_t count, size_t size) {
     void *memory = pnn_arena_allocate(&builder->temporary, count, size);
-    if (!memory && is_usable(builder)) builder->status = pnn_out_of_memory(&builder->error);
+    if (!memory && pnn_builder_is_usable(builder))
+        builder->status = pnn_out_of_memory(&builder->error);
     return memory;
 }

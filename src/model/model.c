@@ -26,5 +26,9 @@ void pnn_model_release(pnn_model *model) {
 }
 
 const pnn_entry_info *pnn_model_entry(const pnn_model *model, size_t index) {
-    return model && index < model->entry_count ? &model->entries[index] : NULL;
+    return model ? pnn_program_entry(&model->program, index) : NULL;
+}
+
+const pnn_tensor_info *pnn_model_variable(const pnn_model *model, size_t index) {
+    return model ? pnn_program_variable(&model->program, index) : NULL;
 }

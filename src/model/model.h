@@ -1,16 +1,14 @@
 #ifndef PNN_MODEL_MODEL_H
 #define PNN_MODEL_MODEL_H
 
-#include "graph/graph.h"
+#include "graph/program.h"
 #include "model/reader.h"
 
 struct pnn_model {
     pnn_environment *environment;
     pnn_arena arena;
     pnn_source source; /* Constants may point into it. */
-    pnn_graph *graphs;
-    pnn_entry_info *entries;
-    size_t entry_count;
+    pnn_program program;
 };
 
 /* Makes a model with nothing in it. `environment` may be NULL. */

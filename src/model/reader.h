@@ -9,6 +9,9 @@
 pnn_tensor_id pnn_builder_borrow(pnn_builder *builder, const pnn_tensor_info *info,
                                  const void *data, size_t length);
 
+/* Whether the environment has a custom operator of this name. */
+bool pnn_builder_has_custom(const pnn_builder *builder, const char *name);
+
 /* The contents of a model file. */
 typedef struct pnn_source {
     const void *data;

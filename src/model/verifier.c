@@ -177,8 +177,8 @@ static int by_name_then_position(const void *a, const void *b) {
 }
 
 /* A made-up name can itself clash with a given one. Then every port is named for its position. */
-static pnn_status name_ports(pnn_port *ports, size_t count, const char *kind, pnn_arena *arena,
-                             pnn_error *error) {
+pnn_status pnn_name_ports(pnn_port *ports, size_t count, const char *kind, pnn_arena *arena,
+                          pnn_error *error) {
     pnn_port **sorted = pnn_arena_array(arena, pnn_port *, count);
     if (!sorted) return pnn_out_of_memory(error);
     for (size_t i = 0; i < count; i++) sorted[i] = &ports[i];
@@ -209,14 +209,21 @@ pnn_status pnn_verify_graph(pnn_graph *graph, pnn_arena *arena, pnn_error *error
             pnn_error_at_node(error, graph->nodes[i]);
             return status;
         }
-        PNN_TRY(pnn_node_infer(graph->nodes[i], error));
+        char text[512];
+        status = pnn_node_infer(graph->nodes[i], &(pnn_error){text, sizeof text, 0});
+        PNN_TRY(pnn_defer_fault(graph, graph->nodes[i], status, text, error));
     }
-    if (graph->output_count == 0) return pnn_fail(error, PNN_BAD_MODEL, "the graph has no outputs");
+    if (graph->output_count == 0 && !graph->is_body)
+        return pnn_fail(error, PNN_BAD_MODEL, "the graph has no outputs");
     for (size_t i = 0; i < graph->output_count; i++)
         if (!is_defined(graph->outputs[i].tensor))
             return pnn_fail(error, PNN_BAD_MODEL, "nothing computes output %zu ('%s')", i,
                             graph->outputs[i].name);
+    for (size_t i = 0; i < graph->output_count; i++)
+        if (graph->outputs[i].tensor->info.type == PNN_INT4)
+            return pnn_fail(error, PNN_UNSUPPORTED,
+                            "output %zu is int4, which only a constant may be", i);
     pnn_graph_link(graph);
-    PNN_TRY(name_ports(graph->inputs, graph->input_count, "input", arena, error));
-    return name_ports(graph->outputs, graph->output_count, "output", arena, error);
+    PNN_TRY(pnn_name_ports(graph->inputs, pnn_public_inputs(graph), "input", arena, error));
+    return pnn_name_ports(graph->outputs, pnn_public_outputs(graph), "output", arena, error);
 }

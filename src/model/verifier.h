@@ -19,4 +19,8 @@ PNN_CHECKED pnn_status pnn_verify_attributes(pnn_node *node, const pnn_attribute
  * shape, links the graph, and gives each input and output a name of its own. */
 PNN_CHECKED pnn_status pnn_verify_graph(pnn_graph *graph, pnn_arena *arena, pnn_error *error);
 
+/* Names a port whose name is empty or repeated for its `kind` and position. */
+PNN_CHECKED pnn_status pnn_name_ports(pnn_port *ports, size_t count, const char *kind,
+                                      pnn_arena *arena, pnn_error *error);
+
 #endif

@@ -24,12 +24,12 @@ void pnn_packer_absorb(pnn_packer *packer, size_t input) {
     if (input < MAX_ABSORBED) packer->node->absorbed |= UINT64_C(1) << input;
 }
 
-pnn_status pnn_pack_node(pnn_node *node, pnn_arena *weights, pnn_error *error) {
+pnn_status pnn_pack_node(pnn_node *node, pnn_weights *weights, pnn_error *error) {
     if (!node->device || !node->device->backend.pack) return PNN_OK;
-    pnn_status status =
-        node->device->backend.pack(node->device->handle, node, &(pnn_packer){node, weights}, error);
+    pnn_status status = node->device->backend.pack(node->device->handle, node,
+                                                   &(pnn_packer){node, weights->arena}, error);
     if (status != PNN_OK) pnn_error_at_node(error, node);
-    return status;
+    return status == PNN_OK && node->packed ? pnn_weights_share(weights, node, error) : status;
 }
 
 pnn_status pnn_forget_absorbed(pnn_graph *graph, pnn_arena *temporary, pnn_error *error) {

@@ -4,18 +4,11 @@
 
 /* `known` says, by tensor index, which tensors a plan will hold as constants. */
 static bool planning_computes(const pnn_node *node, const bool *known) {
+    if (!pnn_node_can_fold(node)) return false;
     if (node->op->flags & PNN_OP_READS_SHAPE) return true;
     for (size_t i = 0; i < node->input_count; i++)
         if (node->inputs[i] && !known[node->inputs[i]->index]) return false;
     return true;
-}
-
-static const char *check_node(const pnn_node *node, const bool *known) {
-    const char *reason = pnn_node_check(node);
-    for (size_t i = 0; !reason && i < node->input_count; i++)
-        if (pnn_node_shape_depends_on(node, i) && !known[node->inputs[i]->index])
-            reason = "an operand that decides the shape is not known until the run";
-    return reason;
 }
 
 static void append_types(pnn_error *error, pnn_tensor *const *tensors, size_t count) {
@@ -63,9 +56,10 @@ pnn_status pnn_place_nodes(pnn_graph *graph, const pnn_device *const *devices, s
         pnn_node *node = graph->nodes[n];
         bool computed = planning_computes(node, known);
         for (size_t i = 0; i < node->output_count; i++) known[node->outputs[i]->index] = computed;
-        const char *reason = check_node(node, known);
-        if (!reason && (computed || node->op->flags & PNN_OP_VIEW ||
-                        find_device(node, devices, device_count, temporary->environment)))
+        const char *reason = pnn_node_check(node);
+        if (!reason &&
+            (computed || node->op->flags & PNN_OP_VIEW || node->bodies[0] || node->is_faulty ||
+             find_device(node, devices, device_count, temporary->environment)))
             continue;
 
         append_node(error, node, (*refused)++ == 0);

@@ -1,49 +1,60 @@
-#include "passes/passes.h"
+#include <string.h>
+
+#include "plan/expansion.h"
 #include "plan/planner.h"
 
-static pnn_status resolve_shapes(pnn_plan *plan, pnn_error *error) {
-    pnn_graph *graph = &plan->graph;
-    PNN_TRY(pnn_graph_copy(plan->key.graph, &plan->arena, graph, error));
-    for (size_t i = 0; i < graph->input_count; i++)
-        graph->inputs[i].tensor->info.shape = plan->key.forms[i].shape;
-    pnn_status status = pnn_fold_constants(graph, &plan->arena, error);
+pnn_status pnn_blame_inputs(pnn_status status, pnn_error *error) {
     if (status != PNN_BAD_MODEL) return status;
     pnn_error_prefix(error, "the model does not work at these input shapes: ");
     return PNN_INVALID_ARGUMENT;
 }
 
+static bool shapes_vary(const pnn_plan *plan) {
+    const pnn_graph *source = plan->key.graph;
+    if (!plan->is_whole) return true;
+    for (size_t i = 0; i < source->input_count; i++)
+        if (plan->forms[i].data ||
+            (plan->forms[i].is_private && pnn_shape_is_open(&source->inputs[i].tensor->info.shape)))
+            return true;
+    return false;
+}
+
 static pnn_status describe(pnn_plan *plan, pnn_error *error) {
-    const pnn_graph *graph = &plan->graph;
     pnn_plan_info *info = &plan->info;
     const pnn_step_info **steps =
         pnn_arena_array(&plan->arena, const pnn_step_info *, info->step_count);
-    plan->output_shapes = pnn_arena_array(&plan->arena, pnn_shape, graph->output_count);
-    plan->output_lengths = pnn_arena_array(&plan->arena, size_t, graph->output_count);
-    if (!steps || !plan->output_shapes || !plan->output_lengths) return pnn_out_of_memory(error);
+    if (!steps) return pnn_out_of_memory(error);
     info->steps = steps;
     for (size_t i = info->step_count; i-- > 0;) {
         steps[i] = &plan->steps[i].info;
         if (!plan->steps[i].spec.real_time) info->not_real_time = steps[i];
     }
-    for (size_t i = 0; i < graph->output_count; i++) {
-        plan->output_shapes[i] = graph->outputs[i].tensor->info.shape;
-        plan->output_lengths[i] = pnn_tensor_bytes(graph->outputs[i].tensor);
-    }
+    info->shapes_vary = shapes_vary(plan);
     return PNN_OK;
+}
+
+static pnn_status add_continuation(pnn_planner *planner, pnn_error *error) {
+    const pnn_plan *plan = planner->plan;
+    if (plan->is_whole || !pnn_is_request_key(&plan->key)) return PNN_OK;
+    const pnn_node *blocked = plan->key.graph->nodes[plan->end_node];
+    return pnn_append_step(planner, PNN_CONTINUE,
+                           &(pnn_step_spec){.name = "continue", .nodes = &blocked, .node_count = 1},
+                           NULL, error);
 }
 
 static pnn_status build(pnn_planner *planner, const pnn_plan_key *key, pnn_error *error) {
     pnn_plan *plan = planner->plan;
     plan->key = *key;
-    size_t binding_count = pnn_binding_count(key->graph);
-    plan->key.forms = pnn_arena_copy(&plan->arena, key->forms, binding_count, sizeof(pnn_form));
-    plan->bindings = pnn_arena_array(&plan->arena, pnn_planned_binding, binding_count);
-    if (!plan->key.forms || !plan->bindings) return pnn_out_of_memory(error);
+    plan->key.forms = NULL;
+    PNN_TRY(pnn_blame_inputs(pnn_expand(plan, key, &planner->temporary, error), error));
+    plan->bindings =
+        pnn_arena_array(&plan->arena, pnn_planned_binding, pnn_binding_count(&plan->graph));
+    if (!plan->bindings) return pnn_out_of_memory(error);
     plan->space_count = 1;
-    PNN_TRY(resolve_shapes(plan, error));
     PNN_TRY(pnn_plan_storage(planner, error));
     PNN_TRY(pnn_plan_steps(planner, error));
     PNN_TRY(pnn_plan_outputs(planner, error));
+    PNN_TRY(add_continuation(planner, error));
     PNN_TRY(pnn_plan_memory(planner, error));
     PNN_TRY(pnn_plan_slots(planner, error));
     pnn_log(plan->arena.environment, PNN_LOG_INFO, "planned '%s': %zu steps, an arena of %zu bytes",
@@ -73,16 +84,23 @@ void pnn_plan_release(pnn_plan *plan) {
     pnn_free(plan->arena.environment, plan, sizeof *plan);
 }
 
-bool pnn_plan_matches(const pnn_plan *plan, const pnn_plan_key *key) {
-    if (plan->key.graph != key->graph || plan->key.threads != key->threads ||
-        plan->key.unfused != key->unfused)
+static bool input_matches(const pnn_form *ours, const pnn_form *given, const pnn_tensor *tensor) {
+    if (ours->row_stride != given->row_stride || !pnn_shapes_equal(&ours->shape, &given->shape))
         return false;
-    for (size_t i = 0; i < pnn_binding_count(key->graph); i++) {
-        const pnn_form *a = &plan->key.forms[i];
-        const pnn_form *b = &key->forms[i];
-        if (a->row_stride != b->row_stride || a->misaligned != b->misaligned ||
-            a->held != b->held ||
-            (i < key->graph->input_count && !pnn_shapes_equal(&a->shape, &b->shape)))
+    size_t bytes = ours->data ? pnn_tensor_bytes(tensor) : 0;
+    return bytes == 0 || (given->data && memcmp(ours->data, given->data, bytes) == 0);
+}
+
+bool pnn_plan_matches(const pnn_plan *plan, const pnn_plan_key *key) {
+    if (plan->key.graph != key->graph || plan->key.first_node != key->first_node ||
+        plan->key.threads != key->threads || plan->key.unfused != key->unfused)
+        return false;
+    const pnn_graph *graph = &plan->graph;
+    for (size_t i = 0; i < (plan->is_whole ? pnn_binding_count(graph) : graph->input_count); i++) {
+        const pnn_form *ours = &plan->forms[i];
+        const pnn_form *given = &key->forms[plan->origins[i]];
+        if (ours->misaligned != given->misaligned || ours->held != given->held ||
+            (i < graph->input_count && !input_matches(ours, given, graph->inputs[i].tensor)))
             return false;
     }
     return true;

@@ -1,5 +1,10 @@
-/* A plan: the flat list of steps that runs one entry point on bindings of one form. It is
- * immutable, and shared by contexts. Bindings are numbered inputs first, then outputs. */
+/* A plan: the flat list of steps that runs a graph, or a segment of one, on values of one form. It
+ * is immutable, and shared by contexts. Bindings are numbered inputs first, then outputs.
+ *
+ * A segment ends before the first node that needs a value which only running can give: an operand
+ * that decides a shape, or a condition. A plan is whole if it is a request's and reaches the end.
+ * Its outputs are then the entry point's. Any other's are the tensors that the rest of the graph
+ * needs. */
 #ifndef PNN_PLAN_PLAN_H
 #define PNN_PLAN_PLAN_H
 
@@ -9,20 +14,34 @@
 #define PNN_MAX_DEVICES 8
 #define PNN_MAX_SPACES (1 + PNN_MAX_DEVICES)
 
+/* From planning, when it must read an input that has no `data`. */
+#define PNN_NEEDS_VALUES PNN_PENDING
+
 /* All that a plan depends on in a binding. */
 typedef struct pnn_form {
     pnn_shape shape;   /* Of an input. */
     size_t row_stride; /* In bytes, or 0 if the rows are not padded. */
     bool misaligned;
     bool held;
+    bool is_private; /* It is not the caller's memory, so copying it is not counted. */
+    /* Of an input. A plan keeps a copy of the elements that it has read, and has NULL for the rest.
+     */
+    const void *data;
 } pnn_form;
 
 typedef struct pnn_plan_key {
     const pnn_graph *graph; /* The network's, which must outlive the plan. */
+    size_t first_node;
     size_t threads;
     bool unfused; /* Every tensor is written out. */
+    /* For a request, one for each binding. Otherwise one for each tensor, of which those that are
+     * computed by now count. A plan's own key has none. */
     const pnn_form *forms;
 } pnn_plan_key;
+
+static inline bool pnn_is_request_key(const pnn_plan_key *key) {
+    return !key->graph->is_body && key->first_node == 0;
+}
 
 /* Where a slot's operand lies. */
 typedef struct pnn_location {
@@ -41,9 +60,10 @@ typedef struct pnn_location {
 } pnn_location;
 
 typedef struct pnn_step {
-    /* An upload or a download has two slots, from and to, and no `execute`. */
-    enum pnn_step_kind { PNN_COMPUTE, PNN_COPY, PNN_UPLOAD, PNN_DOWNLOAD } kind;
-    bool moves_binding; /* It uploads an input or downloads an output. */
+    /* An upload or a download has two slots, from and to, and no `execute`. The last step of a
+     * request's plan that is not whole stands for the later segments, and has neither. */
+    enum pnn_step_kind { PNN_COMPUTE, PNN_COPY, PNN_UPLOAD, PNN_DOWNLOAD, PNN_CONTINUE } kind;
+    bool moves_binding; /* It copies, uploads or downloads the caller's input or output. */
     pnn_step_info info;
     pnn_step_spec spec; /* Pointing to the plan's copies. */
     const pnn_device *device;
@@ -79,6 +99,12 @@ typedef struct pnn_plan {
     pnn_arena arena;
     pnn_plan_key key;
     pnn_graph graph;
+    size_t end_node; /* In the key's graph. */
+    bool is_whole;
+    pnn_form *forms; /* One for each binding. */
+    /* For each input, its index in a key's forms. For each output of a plan that is not whole, its
+     * tensor's index in the key's graph. */
+    size_t *origins;
     pnn_plan_info info;
     pnn_step *steps;
     pnn_slot *slots; /* Every step's, one step after another. */
@@ -86,9 +112,11 @@ typedef struct pnn_plan {
     pnn_planned_binding *bindings;
     pnn_space spaces[PNN_MAX_SPACES];
     size_t space_count;
-    pnn_shape *output_shapes;
-    size_t *output_lengths;
 } pnn_plan;
+
+/* A shape rule that has failed for the inputs it was given is the caller's fault, not the model's.
+ */
+PNN_CHECKED pnn_status pnn_blame_inputs(pnn_status status, pnn_error *error);
 
 /* A shape rule that these input shapes break gives PNN_INVALID_ARGUMENT. */
 PNN_CHECKED pnn_status pnn_plan_create(const pnn_environment *environment, const pnn_plan_key *key,

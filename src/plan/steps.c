@@ -47,10 +47,13 @@ static pnn_status keep_spec(pnn_step *step, pnn_arena *arena, pnn_error *error) 
                                  .backend = step->device ? step->device->info.name : NULL,
                                  .node_count = spec->node_count,
                                  .nodes = nodes,
-                                 .shape = spec->operands[spec->input_count]->info.shape};
+                                 .shape = {.rank = PNN_OPEN}};
+    if (step->kind != PNN_CONTINUE)
+        step->info.shape = spec->operands[spec->input_count]->info.shape;
     for (size_t i = 0; i < spec->node_count; i++) {
         nodes[i] = &spec->nodes[i]->info;
-        step->info.multiply_adds += pnn_node_multiply_adds(spec->nodes[i]);
+        if (step->kind == PNN_COMPUTE)
+            step->info.multiply_adds += pnn_node_multiply_adds(spec->nodes[i]);
     }
     return PNN_OK;
 }

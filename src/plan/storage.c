@@ -17,9 +17,10 @@ static pnn_status new_replica(pnn_planner *planner, pnn_location location, size_
 }
 
 static pnn_status place_input(pnn_planner *planner, size_t index, pnn_error *error) {
-    const pnn_form *form = &planner->plan->key.forms[index];
+    const pnn_form *form = &planner->plan->forms[index];
     pnn_tensor *tensor = planner->plan->graph.inputs[index].tensor;
     pnn_storage *storage = pnn_storage_of(planner, tensor);
+    if (tensor->is_constant) return PNN_OK;
     if (!form->row_stride && !form->misaligned) {
         storage->dense.location = in_binding(index);
         storage->dense.is_written = true;
@@ -74,11 +75,11 @@ pnn_status pnn_plan_storage(pnn_planner *planner, pnn_error *error) {
 
     for (size_t i = 0; i < pnn_binding_count(graph); i++)
         pnn_storage_of(planner, pnn_binding_port(graph, i)->tensor)->is_binding |=
-            !plan->key.forms[i].held;
+            !plan->forms[i].held && !plan->forms[i].is_private;
 
     /* The first output that can take a computed tensor, or a view of one, is where it lives. */
     for (size_t i = graph->input_count; i < pnn_binding_count(graph); i++) {
-        const pnn_form *form = &plan->key.forms[i];
+        const pnn_form *form = &plan->forms[i];
         pnn_storage *storage = pnn_storage_of(planner, pnn_binding_port(graph, i)->tensor);
         if (storage->dense.location.kind == PNN_IN_ARENA && !form->misaligned && !form->held)
             storage->dense.location = in_binding(i);
@@ -103,6 +104,10 @@ static pnn_status copy_units(const pnn_task *task, pnn_error *error) {
     return PNN_OK;
 }
 
+static pnn_step *last_step(const pnn_planner *planner) {
+    return &planner->plan->steps[planner->plan->info.step_count - 1];
+}
+
 static pnn_status add_move(pnn_planner *planner, enum pnn_step_kind kind, pnn_step_spec spec,
                            const pnn_tensor *tensor, pnn_replica *from, pnn_replica *to,
                            pnn_error *error) {
@@ -111,8 +116,7 @@ static pnn_status add_move(pnn_planner *planner, enum pnn_step_kind kind, pnn_st
     spec.input_count = spec.output_count = 1;
     to->is_written = true;
     PNN_TRY(pnn_append_step(planner, kind, &spec, (pnn_replica *[]){from, to}, error));
-    planner->plan->steps[planner->plan->info.step_count - 1].moves_binding =
-        pnn_storage_of(planner, tensor)->is_binding;
+    last_step(planner)->moves_binding = pnn_storage_of(planner, tensor)->is_binding;
     return PNN_OK;
 }
 
@@ -121,22 +125,23 @@ static pnn_status add_copy(pnn_planner *planner, size_t binding, pnn_replica *fr
                            pnn_error *error) {
     pnn_plan *plan = planner->plan;
     const pnn_tensor *tensor = pnn_binding_port(&plan->graph, binding)->tensor;
-    const pnn_form *form = &plan->key.forms[binding];
+    const pnn_form *form = &plan->forms[binding];
     copy_step step = {1, 1};
     if (form->row_stride)
         step = (copy_step){(size_t)pnn_shape_product(&form->shape, 2, 4) *
                                pnn_type_size(tensor->info.type),
                            form->row_stride};
-    plan->info.bytes_copied += to->bytes;
-    plan->bindings[binding].is_copied = true;
-    return add_move(planner, PNN_COPY,
-                    (pnn_step_spec){.config = &step,
-                                    .config_bytes = sizeof step,
-                                    .units = to->bytes / step.unit_bytes,
-                                    .cost_ns = to->bytes / 8,
-                                    .real_time = true,
-                                    .execute = copy_units},
-                    tensor, from, to, error);
+    PNN_TRY(add_move(planner, PNN_COPY,
+                     (pnn_step_spec){.config = &step,
+                                     .config_bytes = sizeof step,
+                                     .units = to->bytes / step.unit_bytes,
+                                     .cost_ns = to->bytes / 8,
+                                     .real_time = true,
+                                     .execute = copy_units},
+                     tensor, from, to, error));
+    last_step(planner)->moves_binding = plan->bindings[binding].is_copied = !form->is_private;
+    if (!form->is_private) plan->info.bytes_copied += to->bytes;
+    return PNN_OK;
 }
 
 static pnn_status make_dense(pnn_planner *planner, const pnn_tensor *tensor, pnn_error *error) {
@@ -204,7 +209,7 @@ static pnn_status plan_output(pnn_planner *planner, size_t binding, pnn_error *e
     PNN_TRY(make_dense(planner, tensor, error));
     pnn_replica *result = &pnn_storage_of(planner, tensor)->dense;
     const pnn_location *at = &result->location;
-    bool held = plan->key.forms[binding].held;
+    bool held = plan->forms[binding].held;
     bool is_there =
         held ? at->kind == PNN_IN_ARENA : at->kind == PNN_IN_BINDING && at->binding == binding;
     if (!is_there && result->bytes) {

@@ -7,7 +7,7 @@
 static pnn_status find_binding(const pnn_graph *graph, bool is_output, const pnn_binding *binding,
                                size_t *found, pnn_error *error) {
     size_t first = is_output ? graph->input_count : 0;
-    size_t count = is_output ? graph->output_count : graph->input_count;
+    size_t count = is_output ? pnn_public_outputs(graph) : pnn_public_inputs(graph);
     const char *kind = is_output ? "output" : "input";
     if (!binding->name) {
         *found = first + binding->index;
@@ -102,6 +102,8 @@ static pnn_status read_binding(const pnn_tensor_info *info, bool is_output,
     PNN_TRY(read_shape(info, is_output, binding, form, error));
     PNN_TRY(read_memory(is_output, binding, region, error));
     form->held = binding->held;
+    form->is_private = false;
+    form->data = region->data;
     size_t size = pnn_max(pnn_type_size(info->type), 1);
     form->misaligned = ((uintptr_t)region->data | form->row_stride) & (size - 1);
     if (is_output) return PNN_OK;

@@ -1,6 +1,6 @@
 /* A cache file is a header, a record for each node of each graph, and then the packed blocks, each
- * aligned. It is named for its key, written under another name, and then renamed, so a reader sees
- * all of it or none, and one that has it mapped keeps what it mapped. */
+ * aligned and there once. It is named for its key, written under another name, and then renamed, so
+ * a reader sees all of it or none, and one that has it mapped keeps what it mapped. */
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -31,7 +31,8 @@ typedef struct node_record {
 
 static size_t count_nodes(const pnn_network *network) {
     size_t count = 0;
-    for (size_t i = 0; i < network->entry_count; i++) count += network->graphs[i].node_count;
+    for (size_t i = 0; i < network->program.graph_count; i++)
+        count += network->program.graphs[i]->node_count;
     return count;
 }
 
@@ -60,12 +61,16 @@ static const char *check_file(const pnn_network *network, const char *file, size
 
 static void adopt_blocks(pnn_network *network, const char *file) {
     const node_record *record = (const node_record *)(file + sizeof(file_header));
-    for (size_t g = 0; g < network->entry_count; g++)
-        for (size_t n = 0; n < network->graphs[g].node_count; n++, record++) {
-            pnn_node *node = network->graphs[g].nodes[n];
+    uint64_t furthest = 0;
+    for (size_t g = 0; g < network->program.graph_count; g++)
+        for (size_t n = 0; n < network->program.graphs[g]->node_count; n++, record++) {
+            pnn_node *node = network->program.graphs[g]->nodes[n];
             node->packed = record->offset ? file + record->offset : NULL;
             node->packed_bytes = record->bytes;
             node->absorbed = record->absorbed;
+            if (record->offset <= furthest) continue;
+            furthest = record->offset;
+            network->weight_bytes += record->bytes;
         }
 }
 
@@ -132,26 +137,34 @@ static void write_aligned(file_writer *writer, const void *data, size_t bytes) {
     XXH3_64bits_update(&writer->checksum, zeros, padding);
 }
 
-static void write_contents(const pnn_network *network, node_record *records, FILE *file) {
+/* `offsets` is zeroed, with a place for each block's number. */
+static void write_contents(const pnn_network *network, node_record *records, uint64_t *offsets,
+                           FILE *file) {
     file_header header = {.key = network->cache.key, .length = first_block_offset(network)};
     memcpy(header.magic, magic, sizeof magic);
     size_t count = 0;
-    for (size_t g = 0; g < network->entry_count; g++)
-        for (size_t n = 0; n < network->graphs[g].node_count; n++) {
-            const pnn_node *node = network->graphs[g].nodes[n];
-            records[count++] =
-                (node_record){node->packed ? header.length : 0, node->packed_bytes, node->absorbed};
-            header.length += pnn_round_up(node->packed_bytes, PNN_ALIGNMENT);
+    for (size_t g = 0; g < network->program.graph_count; g++)
+        for (size_t n = 0; n < network->program.graphs[g]->node_count; n++) {
+            const pnn_node *node = network->program.graphs[g]->nodes[n];
+            uint64_t *offset = &offsets[node->packed_number];
+            if (node->packed && !*offset) {
+                *offset = header.length;
+                header.length += pnn_round_up(node->packed_bytes, PNN_ALIGNMENT);
+            }
+            records[count++] = (node_record){*offset, node->packed_bytes, node->absorbed};
         }
 
     file_writer writer = {.file = file};
     XXH3_64bits_reset(&writer.checksum);
     (void)fwrite(&header, sizeof header, 1, file);
     write_aligned(&writer, records, count * sizeof *records);
-    for (size_t g = 0; g < network->entry_count; g++)
-        for (size_t n = 0; n < network->graphs[g].node_count; n++) {
-            const pnn_node *node = network->graphs[g].nodes[n];
-            if (node->packed) write_aligned(&writer, node->packed, node->packed_bytes);
+    size_t written = 0;
+    for (size_t g = 0; g < network->program.graph_count; g++)
+        for (size_t n = 0; n < network->program.graphs[g]->node_count; n++) {
+            const pnn_node *node = network->program.graphs[g]->nodes[n];
+            if (node->packed_number <= written) continue;
+            written++;
+            write_aligned(&writer, node->packed, node->packed_bytes);
         }
     header.checksum = XXH3_64bits_digest(&writer.checksum);
     if (fseek(file, 0, SEEK_SET) == 0) (void)fwrite(&header, sizeof header, 1, file);
@@ -161,15 +174,16 @@ static void write_contents(const pnn_network *network, node_record *records, FIL
 static pnn_status write_file(const pnn_network *network, pnn_arena *temporary, pnn_error *error) {
     const char *path = network->cache.report.path;
     node_record *records = pnn_arena_array(temporary, node_record, count_nodes(network));
+    uint64_t *offsets = pnn_arena_array(temporary, uint64_t, count_nodes(network) + 1);
     size_t capacity = strlen(path) + 64;
     char *draft = pnn_arena_array(temporary, char, capacity);
-    if (!records || !draft) return pnn_out_of_memory(error);
+    if (!records || !offsets || !draft) return pnn_out_of_memory(error);
     (void)snprintf(draft, capacity, "%s.%d.%" PRIx64 ".draft", path, (int)gettid(), pnn_now_ns());
 
     PNN_TRY(pnn_make_folder(network->cache.folder, error));
     FILE *file;
     PNN_TRY(pnn_create_file(draft, &file, error));
-    write_contents(network, records, file);
+    write_contents(network, records, offsets, file);
     pnn_status status = pnn_finish_file(file, draft, error);
     if (status == PNN_OK && rename(draft, path) != 0)
         status = pnn_fail_system(error, errno, "cannot replace", path);

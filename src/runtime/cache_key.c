@@ -87,10 +87,10 @@ pnn_digest pnn_cache_key(const pnn_model *model, const pnn_network *network,
     add_bytes(&hash, options->cache_token, options->cache_token_length);
     /* The rewritten graphs count even with a token, so that a wrong token may give wrong numbers
      * but never weights of the wrong size. */
-    for (size_t i = 0; i < model->entry_count; i++) {
-        add_graph(&hash, &model->graphs[i], options->cache_token_length == 0);
-        add_graph(&hash, &network->graphs[i], false);
-    }
+    for (size_t i = 0; i < model->program.graph_count; i++)
+        add_graph(&hash, model->program.graphs[i], options->cache_token_length == 0);
+    for (size_t i = 0; i < network->program.graph_count; i++)
+        add_graph(&hash, network->program.graphs[i], false);
     XXH128_hash_t digest = XXH3_128bits_digest(&hash);
     return (pnn_digest){{digest.high64, digest.low64}};
 }

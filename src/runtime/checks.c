@@ -23,10 +23,12 @@ static pnn_status check_output(pnn_request *request, size_t index, pnn_error *er
     pnn_region *region = &request->regions[index];
     const pnn_form *form = &request->forms[index];
     const pnn_shape *shape = &request->output_shapes[index - graph->input_count];
-    if (region->has_shape && !pnn_shapes_equal(&form->shape, shape))
+    if (region->has_shape && !pnn_shape_matches(&form->shape, shape))
         return pnn_fail(error, PNN_INVALID_ARGUMENT, "the shape is %s, and must be %s",
                         pnn_shape_text(&form->shape).text, pnn_shape_text(shape).text);
-    region->span = form->held ? 0 : request->output_lengths[index - graph->input_count];
+    region->span = pnn_shape_is_open(shape) ? region->length
+                                            : request->output_lengths[index - graph->input_count];
+    if (form->held) region->span = 0;
     if (region->length < region->span)
         return pnn_fail(error, PNN_OUTPUT_TOO_SMALL, "the length is %zu bytes, and %s needs %zu",
                         region->length, pnn_shape_text(shape).text, region->span);
@@ -68,13 +70,20 @@ static pnn_status check_copies(const pnn_request *request, const pnn_plan *plan,
     return PNN_OK;
 }
 
+pnn_status pnn_request_check_outputs(pnn_request *request, pnn_error *error) {
+    const pnn_graph *graph = request->graph;
+    for (size_t i = graph->input_count; i < graph->input_count + pnn_public_outputs(graph); i++)
+        PNN_TRY(pnn_at_binding(check_output(request, i, error), graph, i, error));
+    return PNN_OK;
+}
+
 pnn_status pnn_request_check(pnn_request *request, const pnn_plan *plan, pnn_error *error) {
     const pnn_graph *graph = request->graph;
-    for (size_t i = graph->input_count; i < pnn_binding_count(graph); i++)
-        PNN_TRY(pnn_at_binding(check_output(request, i, error), graph, i, error));
-    for (size_t i = 0; i < pnn_binding_count(graph); i++)
-        PNN_TRY(pnn_at_binding(check_copies(request, plan, i, error), graph, i, error));
-    request->is_checked = true;
+    PNN_TRY(pnn_request_check_outputs(request, error));
+    for (size_t i = 0; i < (plan->is_whole ? pnn_binding_count(graph) : graph->input_count); i++)
+        if (!request->forms[i].is_private)
+            PNN_TRY(pnn_at_binding(check_copies(request, plan, i, error), graph, i, error));
+    request->is_checked = !plan->info.shapes_vary;
     return PNN_OK;
 }
 

@@ -28,14 +28,20 @@ pnn_status pnn_context_create(pnn_network *network, const pnn_context_options *o
     memcpy(made->dump_folder, folder, bytes - sizeof(pnn_context));
     pnn_retain(&network->references);
     if (chosen.pool) pnn_pool_retain(chosen.pool);
-    *context = made;
-    return PNN_OK;
+    pnn_status status = pnn_state_create(&made->variables, network, error);
+    if (status == PNN_OK)
+        *context = made;
+    else
+        pnn_context_release(made);
+    return status;
 }
 
 void pnn_context_release(pnn_context *context) {
     if (!context || !pnn_drop(&context->references)) return;
     pnn_network *network = context->network;
     for (size_t i = 0; i < PNN_PINNED_PLANS; i++) pnn_instance_destroy(context->instances[i]);
+    pnn_flow_destroy(context->flow);
+    pnn_state_destroy(&context->variables);
     pnn_context_drop_arena(context);
     pnn_pool_release(context->pool);
     pnn_free(network->environment, context, context->bytes);
@@ -52,20 +58,29 @@ pnn_status pnn_check_pair(const pnn_context *context, const pnn_request *request
     return PNN_OK;
 }
 
-pnn_status pnn_context_enter(pnn_context *context, pnn_error *error) {
+pnn_status pnn_context_take(pnn_context *context, pnn_error *error) {
     if (!context) return pnn_fail(error, PNN_INVALID_ARGUMENT, "`context` is NULL");
     if (!atomic_compare_exchange_strong(&context->state, &(int){PNN_IDLE}, PNN_IN_CALL))
         return pnn_fail(error, PNN_BUSY, "the context is in use");
+    return PNN_OK;
+}
+
+void pnn_context_give_back(pnn_context *context) {
+    atomic_store_explicit(&context->state, PNN_IDLE, memory_order_release);
+}
+
+pnn_status pnn_context_enter(pnn_context *context, pnn_error *error) {
+    PNN_TRY(pnn_context_take(context, error));
     pnn_buffer *shared = context->supplied;
     if (!shared || !atomic_exchange(&shared->is_working_memory, true)) return PNN_OK;
-    atomic_store(&context->state, PNN_IDLE);
+    pnn_context_give_back(context);
     return pnn_fail(error, PNN_BUSY, "another context is using the working memory");
 }
 
 void pnn_context_leave(pnn_context *context) {
     pnn_buffer *shared = context->supplied;
     if (shared) atomic_store_explicit(&shared->is_working_memory, false, memory_order_release);
-    atomic_store_explicit(&context->state, PNN_IDLE, memory_order_release);
+    pnn_context_give_back(context);
 }
 
 void pnn_context_cancel(pnn_context *context) {
@@ -73,26 +88,32 @@ void pnn_context_cancel(pnn_context *context) {
         atomic_compare_exchange_strong(&context->state, &(int){PNN_IN_CALL}, PNN_IN_CANCELLED_CALL);
 }
 
-pnn_status pnn_context_choose_plan(pnn_context *context, const pnn_request *request,
-                                   pnn_error *error) {
+pnn_status pnn_context_find_instance(pnn_context *context, pnn_instance **instances,
+                                     size_t capacity, const pnn_graph *graph, size_t first_node,
+                                     const pnn_form *forms, pnn_error *error) {
     pnn_network *network = context->network;
-    pnn_instance **instances = context->instances;
-    pnn_plan_key key = {request->graph, pnn_pool_threads(context->pool), context->dump_tensors,
-                        request->forms};
+    pnn_plan_key key = {graph, first_node, pnn_pool_threads(context->pool), context->dump_tensors,
+                        forms};
     size_t index = 0;
-    while (index < PNN_PINNED_PLANS && instances[index] &&
-           !pnn_plan_matches(instances[index]->plan, &key))
+    while (index < capacity && instances[index] && !pnn_plan_matches(instances[index]->plan, &key))
         index++;
-    pnn_instance *chosen = index < PNN_PINNED_PLANS ? instances[index] : NULL;
+    pnn_instance *chosen = index < capacity ? instances[index] : NULL;
     if (!chosen) {
         pnn_plan *plan;
         PNN_TRY(pnn_plan_cache_get(&network->plans, network->environment, &key, &plan, error));
         PNN_TRY(pnn_instance_create(plan, &chosen, error));
-        if (index == PNN_PINNED_PLANS) pnn_instance_destroy(instances[--index]);
+        if (index == capacity) pnn_instance_destroy(instances[--index]);
     }
     for (; index > 0; index--) instances[index] = instances[index - 1];
     instances[0] = chosen;
     return PNN_OK;
+}
+
+pnn_status pnn_context_choose_plan(pnn_context *context, pnn_request *request, pnn_error *error) {
+    pnn_state_offer(&context->variables, request);
+    pnn_status status = pnn_context_find_instance(context, context->instances, PNN_PINNED_PLANS,
+                                                  request->graph, 0, request->forms, error);
+    return status == PNN_NEEDS_VALUES ? PNN_INVALID_ARGUMENT : status;
 }
 
 pnn_status pnn_with_plan(pnn_context *context, pnn_request *request,

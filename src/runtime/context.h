@@ -1,8 +1,8 @@
 #ifndef PNN_RUNTIME_CONTEXT_H
 #define PNN_RUNTIME_CONTEXT_H
 
-#include "runtime/instance.h"
-#include "runtime/stop.h"
+#include "runtime/flow.h"
+#include "runtime/state.h"
 
 #define PNN_PINNED_PLANS 8
 
@@ -15,6 +15,8 @@ struct pnn_context {
     bool lock_memory;
     bool dump_tensors;
     pnn_instance *instances[PNN_PINNED_PLANS]; /* The most recent first. */
+    pnn_flow *flow;                            /* Made by the first run whose plan is not whole. */
+    pnn_state variables;
     /* The working memory serves them all. The context's own only grows. */
     char *arena;
     size_t arena_bytes;
@@ -30,18 +32,29 @@ struct pnn_context {
 PNN_CHECKED pnn_status pnn_check_pair(const pnn_context *context, const pnn_request *request,
                                       pnn_error *error);
 
+/* Takes the context for one call that does not use the working memory, or fails with PNN_BUSY. */
+PNN_CHECKED pnn_status pnn_context_take(pnn_context *context, pnn_error *error);
+void pnn_context_give_back(pnn_context *context);
+
 /* Takes the context for one call, with any working memory that it shares, or fails with PNN_BUSY.
  */
 PNN_CHECKED pnn_status pnn_context_enter(pnn_context *context, pnn_error *error);
 void pnn_context_leave(pnn_context *context);
 
-/* Makes the first instance that of the request's forms. */
-PNN_CHECKED pnn_status pnn_context_choose_plan(pnn_context *context, const pnn_request *request,
+/* Moves the instance for this key to the front of a list, making it if need be. */
+PNN_CHECKED pnn_status pnn_context_find_instance(pnn_context *context, pnn_instance **instances,
+                                                 size_t capacity, const pnn_graph *graph,
+                                                 size_t first_node, const pnn_form *forms,
+                                                 pnn_error *error);
+
+/* Makes the first instance that of the request's forms and the context's state. */
+PNN_CHECKED pnn_status pnn_context_choose_plan(pnn_context *context, pnn_request *request,
                                                pnn_error *error);
 
-/* Allocates all that the first instance needs, if the request has nothing bound in it. */
-PNN_CHECKED pnn_status pnn_context_reserve(pnn_context *context, const pnn_request *request,
-                                           pnn_error *error);
+/* Allocates all that the instance needs, if the request has nothing bound in it. For a whole plan,
+ * that includes the state's next values, which it binds in the request. */
+PNN_CHECKED pnn_status pnn_context_reserve(pnn_context *context, pnn_instance *instance,
+                                           pnn_request *request, pnn_error *error);
 
 /* Lets go of the arena, whoever owns it. */
 void pnn_context_drop_arena(pnn_context *context);

@@ -46,14 +46,16 @@ static pnn_status write_padded(dump_file file, const pnn_tensor *tensor, const c
 
 pnn_status pnn_dump_bindings(const pnn_context *context, const pnn_request *request, size_t run,
                              bool outputs, pnn_error *error) {
-    const pnn_graph *graph = &context->instances[0]->plan->graph;
-    for (size_t i = 0; i < (outputs ? graph->output_count : graph->input_count); i++) {
+    const pnn_graph *graph = request->graph;
+    for (size_t i = 0; i < (outputs ? pnn_public_outputs(graph) : pnn_public_inputs(graph)); i++) {
         const pnn_port *port = outputs ? &graph->outputs[i] : &graph->inputs[i];
         dump_file file = {context, run, outputs ? "output" : "input", i, port->name};
         const void *data = outputs ? request->outputs[i] : request->regions[i].data;
         size_t row_stride = outputs ? 0 : request->forms[i].row_stride;
-        PNN_TRY(row_stride ? write_padded(file, port->tensor, data, row_stride, error)
-                           : write_tensor(file, port->tensor, data, error));
+        pnn_tensor tensor = *port->tensor;
+        tensor.info.shape = outputs ? request->output_shapes[i] : request->forms[i].shape;
+        PNN_TRY(row_stride ? write_padded(file, &tensor, data, row_stride, error)
+                           : write_tensor(file, &tensor, data, error));
     }
     return PNN_OK;
 }
@@ -71,8 +73,8 @@ static pnn_status write_from_device(dump_file file, const pnn_tensor *tensor,
     return status;
 }
 
-pnn_status pnn_dump_step(const pnn_context *context, size_t index, size_t run, pnn_error *error) {
-    const pnn_instance *instance = context->instances[0];
+pnn_status pnn_dump_step(const pnn_context *context, const pnn_instance *instance, size_t index,
+                         size_t run, pnn_error *error) {
     const pnn_step *step = &instance->plan->steps[index];
     if (step->kind != PNN_COMPUTE) return PNN_OK;
     for (size_t i = step->spec.input_count; i < step->spec.input_count + step->spec.output_count;

@@ -9,7 +9,7 @@ PNN_CHECKED pnn_status pnn_dump_bindings(const pnn_context *context, const pnn_r
                                          size_t run, bool outputs, pnn_error *error);
 
 /* What a step has just computed. */
-PNN_CHECKED pnn_status pnn_dump_step(const pnn_context *context, size_t index, size_t run,
-                                     pnn_error *error);
+PNN_CHECKED pnn_status pnn_dump_step(const pnn_context *context, const pnn_instance *instance,
+                                     size_t index, size_t run, pnn_error *error);
 
 #endif

@@ -65,7 +65,8 @@ pnn_status pnn_execute_step(const pnn_instance *instance, size_t index, pnn_pool
         PNN_TRY(pnn_stop_if_due(stop, error));
         return transfer(instance, step, report, error);
     }
-    if (step->kind == PNN_COPY) report->bytes_copied += pnn_tensor_bytes(step->spec.operands[0]);
+    if (step->kind == PNN_CONTINUE) return PNN_OK;
+    if (step->moves_binding) report->bytes_copied += pnn_tensor_bytes(step->spec.operands[0]);
 
     step_run run = {.step = step,
                     .stop = stop,

@@ -105,6 +105,6 @@ void pnn_instance_bind(pnn_instance *instance, size_t binding, const pnn_region 
 const void *pnn_instance_output(const pnn_instance *instance, size_t binding,
                                 const pnn_region *region) {
     const pnn_plan *plan = instance->plan;
-    if (!plan->key.forms[binding].held) return region->data;
+    if (!plan->forms[binding].held) return region->data;
     return (const char *)instance->arenas[0] + plan->bindings[binding].held_offset;
 }

@@ -3,102 +3,6 @@
 #include "base/file.h"
 #include "base/pages.h"
 #include "model/model.h"
-#include "passes/passes.h"
-#include "plan/packing.h"
-#include "plan/placement.h"
-
-/* Until they are detached, the graphs point into the model and into `temporary`. */
-static pnn_status rewrite(pnn_network *network, const pnn_model *model, uint64_t deadline_ns,
-                          pnn_arena *temporary, pnn_error *error) {
-    for (size_t i = 0; i < network->entry_count; i++) {
-        PNN_TRY(pnn_graph_copy(&model->graphs[i], &network->arena, &network->graphs[i], error));
-        PNN_TRY(pnn_optimize(&network->graphs[i], deadline_ns, temporary, error));
-    }
-    return PNN_OK;
-}
-
-static pnn_status place(pnn_network *network, pnn_arena *temporary, pnn_error *error) {
-    /* Refusals are appended, and a call that succeeds must leave the caller's text alone. */
-    pnn_error listing = {error ? error->text : NULL, error ? error->capacity : 0, 0};
-    size_t refused = 0;
-    pnn_status status = PNN_OK;
-    for (size_t i = 0; status == PNN_OK && i < network->entry_count; i++) {
-        size_t before = refused;
-        status = pnn_place_nodes(&network->graphs[i], network->backends.devices,
-                                 network->backends.count, temporary, &refused, &listing);
-        if (status == PNN_OK && refused > before && network->entry_count > 1)
-            pnn_error_append(&listing, " (the last %zu in entry point '%s')", refused - before,
-                             network->graphs[i].name);
-    }
-    if (status == PNN_OK && refused) {
-        pnn_error_prefix(&listing, "%zu unsupported node%s: ", refused, refused == 1 ? "" : "s");
-        status = PNN_UNSUPPORTED;
-    }
-    if (status != PNN_OK && error) *error = listing;
-    return status;
-}
-
-static pnn_status pack(pnn_network *network, const pnn_model *model,
-                       const pnn_network_options *options, pnn_arena *temporary, pnn_error *error) {
-    PNN_TRY(pnn_cache_load(network, model, options, error));
-    if (network->cache.report.result == PNN_CACHE_HIT) return PNN_OK;
-    for (size_t g = 0; g < network->entry_count; g++)
-        for (size_t n = 0; n < network->graphs[g].node_count; n++) {
-            PNN_TRY(pnn_check_preparing_deadline(options->deadline_ns, error));
-            PNN_TRY(pnn_pack_node(network->graphs[g].nodes[n], &network->arena, error));
-        }
-    if (network->cache.report.result != PNN_CACHE_UNUSED) pnn_cache_save(network, temporary);
-    return PNN_OK;
-}
-
-static size_t count_weight_bytes(const pnn_graph *graph) {
-    size_t bytes = 0;
-    for (size_t i = 0; i < graph->node_count; i++) bytes += graph->nodes[i]->packed_bytes;
-    for (size_t i = 0; i < graph->tensor_count; i++)
-        if (graph->tensors[i]->data) bytes += pnn_tensor_bytes(graph->tensors[i]);
-    return bytes;
-}
-
-/* A graph whose inputs are not open will only ever have these shapes, so its faults show now. */
-static pnn_status plan_declared_shapes(pnn_network *network, const pnn_graph *graph,
-                                       pnn_arena *temporary, pnn_error *error) {
-    pnn_form *forms = pnn_arena_array(temporary, pnn_form, pnn_binding_count(graph));
-    if (!forms) return pnn_out_of_memory(error);
-    for (size_t i = 0; i < graph->input_count; i++) {
-        forms[i].shape = graph->inputs[i].tensor->info.shape;
-        if (pnn_shape_is_open(&forms[i].shape)) return PNN_OK;
-    }
-    pnn_plan *plan;
-    PNN_TRY(pnn_plan_cache_get(&network->plans, network->environment,
-                               &(pnn_plan_key){graph, 1, false, forms}, &plan, error));
-    pnn_plan_release(plan);
-    return PNN_OK;
-}
-
-static pnn_status prepare(pnn_network *network, const pnn_model *model,
-                          const pnn_network_options *options, pnn_arena *temporary,
-                          pnn_error *error) {
-    pnn_arena *arena = &network->arena;
-    PNN_TRY(pnn_open_devices(network->environment,
-                             options->backends ? options->backends : "cpu,reference",
-                             &network->backends, error));
-    network->entry_count = model->entry_count;
-    network->graphs = pnn_arena_array(arena, pnn_graph, model->entry_count);
-    network->entries = pnn_arena_array(arena, pnn_entry_info, model->entry_count);
-    if (!network->graphs || !network->entries) return pnn_out_of_memory(error);
-    PNN_TRY(rewrite(network, model, options->deadline_ns, temporary, error));
-    PNN_TRY(place(network, temporary, error));
-    PNN_TRY(pack(network, model, options, temporary, error));
-    for (size_t i = 0; i < network->entry_count; i++) {
-        pnn_graph *graph = &network->graphs[i];
-        PNN_TRY(pnn_forget_absorbed(graph, temporary, error));
-        PNN_TRY(pnn_graph_detach(graph, arena, error));
-        PNN_TRY(pnn_graph_describe(graph, arena, &network->entries[i], error));
-        PNN_TRY(plan_declared_shapes(network, graph, temporary, error));
-        network->weight_bytes += count_weight_bytes(graph);
-    }
-    return pnn_check_preparing_deadline(options->deadline_ns, error);
-}
 
 pnn_status pnn_network_prepare(const pnn_model *model, const pnn_network_options *options,
                                pnn_network **network, pnn_error *error) {
@@ -120,7 +24,7 @@ pnn_status pnn_network_prepare(const pnn_model *model, const pnn_network_options
                           .plans = {.lock = PTHREAD_MUTEX_INITIALIZER}};
 
     pnn_arena temporary = {.environment = environment};
-    pnn_status status = prepare(made, model, &chosen, &temporary, error);
+    pnn_status status = pnn_network_build(made, model, &chosen, &temporary, error);
     pnn_arena_free(&temporary);
     if (status == PNN_OK)
         *network = made;
@@ -151,7 +55,11 @@ const pnn_cache_report *pnn_network_cache(const pnn_network *network) {
 }
 
 const pnn_entry_info *pnn_network_entry(const pnn_network *network, size_t index) {
-    return network && index < network->entry_count ? &network->entries[index] : NULL;
+    return network ? pnn_program_entry(&network->program, index) : NULL;
+}
+
+const pnn_tensor_info *pnn_network_variable(const pnn_network *network, size_t index) {
+    return network ? pnn_program_variable(&network->program, index) : NULL;
 }
 
 size_t pnn_network_weight_bytes(const pnn_network *network) {

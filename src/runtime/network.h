@@ -1,6 +1,7 @@
 #ifndef PNN_RUNTIME_NETWORK_H
 #define PNN_RUNTIME_NETWORK_H
 
+#include "graph/program.h"
 #include "runtime/cache.h"
 #include "runtime/plan_cache.h"
 
@@ -9,9 +10,7 @@ struct pnn_network {
     pnn_environment *environment;
     pnn_arena arena;
     pnn_device_list backends;
-    pnn_graph *graphs;
-    pnn_entry_info *entries;
-    size_t entry_count;
+    pnn_program program;
     size_t weight_bytes;
     pnn_priority priority;
     pnn_cache cache;
@@ -19,6 +18,12 @@ struct pnn_network {
     atomic_bool is_locked;
     atomic_size_t dumped_runs;
 };
+
+/* Copies and rewrites the model's graphs, places their nodes, packs them and lets go of the model.
+ */
+PNN_CHECKED pnn_status pnn_network_build(pnn_network *network, const pnn_model *model,
+                                         const pnn_network_options *options, pnn_arena *temporary,
+                                         pnn_error *error);
 
 /* Locks the weights in RAM until the network is released. */
 PNN_CHECKED pnn_status pnn_network_lock(pnn_network *network, pnn_error *error);

@@ -4,13 +4,13 @@
 
 static pnn_status find_entry(const pnn_network *network, const char *name, const pnn_graph **graph,
                              pnn_error *error) {
-    for (size_t i = 0; i < network->entry_count; i++) {
-        *graph = &network->graphs[i];
+    for (size_t i = 0; i < network->program.entry_count; i++) {
+        *graph = network->program.graphs[i];
         if (!name || strcmp((*graph)->name, name) == 0) return PNN_OK;
     }
     pnn_error_set(error, "there is no entry point '%s'; the model has", name);
-    for (size_t i = 0; i < network->entry_count; i++)
-        pnn_error_append(error, "%s '%s'", i ? "," : "", network->graphs[i].name);
+    for (size_t i = 0; i < network->program.entry_count; i++)
+        pnn_error_append(error, "%s '%s'", i ? "," : "", network->program.graphs[i]->name);
     return PNN_INVALID_ARGUMENT;
 }
 
@@ -32,6 +32,9 @@ static pnn_status set_up(pnn_request *request, const pnn_request_options *option
         request->forms[i].shape = *graph->inputs[i].tensor->info.default_shape;
     for (size_t i = 0; i < graph->output_count; i++)
         request->output_shapes[i] = graph->outputs[i].tensor->info.shape;
+    for (size_t i = pnn_public_inputs(graph); i < pnn_binding_count(graph); i++)
+        request->regions[i].is_bound = request->forms[i].is_private =
+            i < graph->input_count || i >= graph->input_count + pnn_public_outputs(graph);
     request->report = (pnn_report){.output_shapes = request->output_shapes,
                                    .output_lengths = request->output_lengths,
                                    .outputs = request->outputs};
@@ -85,8 +88,17 @@ const pnn_report *pnn_request_report(const pnn_request *request) {
 
 void pnn_request_report_shapes(pnn_request *request, const pnn_plan *plan) {
     const pnn_graph *graph = request->graph;
-    memcpy(request->output_shapes, plan->output_shapes, graph->output_count * sizeof(pnn_shape));
-    memcpy(request->output_lengths, plan->output_lengths, graph->output_count * sizeof(size_t));
+    const pnn_port *outputs = plan->is_whole ? plan->graph.outputs : graph->outputs;
+    for (size_t i = 0; i < pnn_public_outputs(graph); i++)
+        pnn_request_report_shape(request, i, &outputs[i].tensor->info.shape);
+}
+
+void pnn_request_report_shape(pnn_request *request, size_t output, const pnn_shape *shape) {
+    request->output_shapes[output] = *shape;
+    request->output_lengths[output] =
+        pnn_shape_is_open(shape)
+            ? 0
+            : pnn_count_bytes(request->graph->outputs[output].tensor->info.type, shape);
 }
 
 pnn_status pnn_at_binding(pnn_status status, const pnn_graph *graph, size_t binding,

@@ -23,11 +23,11 @@ struct pnn_request {
     pnn_arena arena;
     const pnn_graph *graph;
     bool forbid_copies;
-    /* One for each binding. */
+    /* One for each binding. Those of the state are filled in by each call, from its context. */
     pnn_region *regions;
     pnn_form *forms;
     size_t bind_calls;
-    bool is_checked; /* Nothing has been bound since a check passed. */
+    bool is_checked; /* A check has passed, and holds until something is bound. */
     pnn_report report;
     /* What the report points to. */
     pnn_shape *output_shapes;
@@ -39,10 +39,16 @@ struct pnn_request {
 PNN_CHECKED pnn_status pnn_request_enter(pnn_request *request, pnn_error *error);
 void pnn_request_leave(pnn_request *request);
 
-/* Puts the plan's output shapes in the report. */
+/* Puts the outputs' shapes in the report, as far as the plan knows them. */
 void pnn_request_report_shapes(pnn_request *request, const pnn_plan *plan);
 
+void pnn_request_report_shape(pnn_request *request, size_t output, const pnn_shape *shape);
+
 PNN_CHECKED pnn_status pnn_request_check_bound(const pnn_request *request, pnn_error *error);
+
+/* Checks the outputs' memory against the shapes in the report. One whose shape is open takes all of
+ * its length. */
+PNN_CHECKED pnn_status pnn_request_check_outputs(pnn_request *request, pnn_error *error);
 
 /* Checks what needs the plan, whose output shapes must be in the report, and offers the buffers to
  * its devices. */

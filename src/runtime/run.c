@@ -25,20 +25,32 @@ pnn_deadline pnn_run_deadline(const pnn_active_run *run) {
     return earliest;
 }
 
-static pnn_status check_and_bind(const pnn_active_run *run, pnn_error *error) {
+static pnn_status check_and_bind(pnn_active_run *run, pnn_error *error) {
     pnn_context *context = run->context;
     pnn_request *request = run->request;
-    if (!request->is_checked) PNN_TRY(pnn_request_check_bound(request, error));
     PNN_TRY(pnn_context_choose_plan(context, request, error));
-    pnn_instance *instance = context->instances[0];
+    pnn_instance *instance = run->instance = context->instances[0];
     const pnn_plan *plan = instance->plan;
-    if (!request->is_checked) {
+    if (!request->is_checked || plan->info.shapes_vary) {
         pnn_request_report_shapes(request, plan);
         PNN_TRY(pnn_request_check(request, plan, error));
     }
-    PNN_TRY(pnn_context_reserve(context, request, error));
-    for (size_t i = 0; i < pnn_binding_count(request->graph); i++)
-        pnn_instance_bind(instance, i, &request->regions[i]);
+    PNN_TRY(pnn_context_reserve(context, instance, request, error));
+    size_t count = plan->is_whole ? pnn_binding_count(&plan->graph) : plan->graph.input_count;
+    for (size_t i = 0; i < count; i++) pnn_instance_bind(instance, i, &request->regions[i]);
+    return plan->is_whole ? PNN_OK
+                          : pnn_flow_begin(context, request, run->options.loop_timeout_ns, error);
+}
+
+static pnn_status begin_access(pnn_active_run *run, size_t end, pnn_error *error) {
+    const pnn_graph *graph = run->request->graph;
+    for (; run->accessed < end; run->accessed++) {
+        const pnn_buffer *buffer = run->request->regions[run->accessed].buffer;
+        if (buffer)
+            PNN_TRY(pnn_at_binding(
+                pnn_buffer_begin_access(buffer, run->accessed >= graph->input_count, error), graph,
+                run->accessed, error));
+    }
     return PNN_OK;
 }
 
@@ -48,40 +60,64 @@ static pnn_status start(pnn_active_run *run, pnn_error *error) {
         return pnn_fail(error, deadline.status, "%s", pnn_stop_message(deadline.status));
     PNN_TRY(pnn_context_enter(run->context, error));
     run->has_context = true;
-    PNN_TRY(check_and_bind(run, error));
-
     const pnn_graph *graph = run->request->graph;
-    for (; run->accessed < pnn_binding_count(graph); run->accessed++) {
-        const pnn_buffer *buffer = run->request->regions[run->accessed].buffer;
-        if (buffer)
-            PNN_TRY(pnn_at_binding(
-                pnn_buffer_begin_access(buffer, run->accessed >= graph->input_count, error), graph,
-                run->accessed, error));
-    }
+    if (!run->request->is_checked) PNN_TRY(pnn_request_check_bound(run->request, error));
+    /* Choosing the plan may read inputs. */
+    PNN_TRY(begin_access(run, graph->input_count, error));
+    PNN_TRY(check_and_bind(run, error));
+    PNN_TRY(begin_access(run, pnn_binding_count(graph), error));
     if (!*run->context->dump_folder) return PNN_OK;
     run->dump_number = atomic_fetch_add(&run->context->network->dumped_runs, 1);
     return pnn_dump_bindings(run->context, run->request, run->dump_number, false, error);
 }
 
-static pnn_status walk_steps(pnn_active_run *run, pnn_error *error) {
+/* The time of every later segment counts as that of the step "continue". */
+static void record_time(const pnn_active_run *run, size_t index, uint64_t begin) {
+    const pnn_instance *first = run->context->instances[0];
+    uint64_t now = pnn_now_ns();
+    if (run->options.timed && run->instance->plan->steps[index].kind == PNN_COMPUTE)
+        run->request->report.device_ns += now - begin;
+    if (run->instance == first) {
+        first->times[index] = (pnn_step_time){begin, now - begin};
+    } else {
+        pnn_step_time *rest = &first->times[first->plan->info.step_count - 1];
+        rest->duration_ns = now - rest->start_ns;
+    }
+}
+
+static bool must_yield(const pnn_active_run *run) {
+    return run->urgency && *run->urgency > *run->priority &&
+           pnn_now_ns() >= run->keeps_turn_until_ns;
+}
+
+static pnn_status walk_steps(pnn_active_run *run, const pnn_stop *stop, pnn_error *error) {
     const pnn_context *context = run->context;
-    pnn_instance *instance = context->instances[0];
-    const pnn_plan *plan = instance->plan;
-    pnn_report *report = &run->request->report;
-    pnn_stop stop = {&context->state, run->cancelled, pnn_run_deadline(run)};
+    const pnn_plan *plan = run->instance->plan;
     bool is_timed = run->options.timed || context->profile;
     while (run->position < plan->info.step_count) {
         size_t index = run->position++;
         uint64_t begin = is_timed ? pnn_now_ns() : 0;
-        pnn_status status = pnn_execute_step(instance, index, context->pool, &stop, report, error);
-        if (is_timed) instance->times[index] = (pnn_step_time){begin, pnn_now_ns() - begin};
-        if (run->options.timed && plan->steps[index].kind == PNN_COMPUTE)
-            report->device_ns += instance->times[index].duration_ns;
+        pnn_status status = pnn_execute_step(run->instance, index, context->pool, stop,
+                                             &run->request->report, error);
+        if (is_timed) record_time(run, index, begin);
         PNN_TRY(status);
-        if (context->dump_tensors) PNN_TRY(pnn_dump_step(context, index, run->dump_number, error));
-        if (run->urgency && *run->urgency > *run->priority &&
-            run->position < plan->info.step_count && pnn_now_ns() >= run->keeps_turn_until_ns)
-            return PNN_PENDING;
+        if (context->dump_tensors)
+            PNN_TRY(pnn_dump_step(context, run->instance, index, run->dump_number, error));
+        if (run->position < plan->info.step_count && must_yield(run)) return PNN_PENDING;
+    }
+    return PNN_OK;
+}
+
+static pnn_status walk_segments(pnn_active_run *run, pnn_error *error) {
+    pnn_context *context = run->context;
+    pnn_stop stop = {&context->state, run->cancelled, pnn_run_deadline(run)};
+    if (run->instance->plan->is_whole) PNN_TRY(walk_steps(run, &stop, error));
+    while (run->instance && !run->instance->plan->is_whole) {
+        pnn_stop limits = pnn_flow_stop(context->flow, stop);
+        PNN_TRY(walk_steps(run, &limits, error));
+        PNN_TRY(pnn_flow_next(context, run->request, &stop, &run->instance, error));
+        run->position = 0;
+        if (run->instance && must_yield(run)) return PNN_PENDING;
     }
     /* A run that ends late has missed its deadline, even if no step could be cut short. */
     return pnn_stop_if_due(&stop, error);
@@ -89,11 +125,12 @@ static pnn_status walk_steps(pnn_active_run *run, pnn_error *error) {
 
 static pnn_status report_outputs(const pnn_active_run *run, pnn_error *error) {
     const pnn_context *context = run->context;
+    const pnn_instance *instance = context->instances[0];
     pnn_request *request = run->request;
     size_t first = request->graph->input_count;
-    for (size_t i = 0; i < request->graph->output_count; i++)
+    for (size_t i = 0; instance->plan->is_whole && i < pnn_public_outputs(request->graph); i++)
         request->outputs[i] =
-            pnn_instance_output(context->instances[0], first + i, &request->regions[first + i]);
+            pnn_instance_output(instance, first + i, &request->regions[first + i]);
     return *context->dump_folder
                ? pnn_dump_bindings(context, request, run->dump_number, true, error)
                : PNN_OK;
@@ -111,6 +148,8 @@ static pnn_status end(pnn_active_run *run, pnn_status status, pnn_error *error) 
                                                  region->offset, region->span, first);
         if (status == PNN_OK) status = pnn_at_binding(ended, graph, i, first);
     }
+    for (size_t i = pnn_public_outputs(graph); status == PNN_OK && i < graph->output_count; i++)
+        pnn_state_commit(&run->context->variables, graph->outputs[i].variable);
     if (run->options.keep_awake_ns && run->context->pool)
         pnn_pool_keep_awake(run->context->pool,
                             pnn_add_sizes(pnn_now_ns(), run->options.keep_awake_ns));
@@ -132,7 +171,7 @@ static void report_times(const pnn_active_run *run, uint64_t now) {
 pnn_status pnn_run_advance(pnn_active_run *run, pnn_error *error) {
     uint64_t resumed_ns = run->options.timed ? pnn_now_ns() : 0;
     pnn_status status = run->has_context ? PNN_OK : start(run, error);
-    if (status == PNN_OK) status = walk_steps(run, error);
+    if (status == PNN_OK) status = walk_segments(run, error);
     if (status == PNN_OK) status = report_outputs(run, error);
     if (status != PNN_PENDING) status = end(run, status, error);
     if (run->options.timed) {

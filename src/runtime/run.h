@@ -19,8 +19,9 @@ typedef struct pnn_active_run {
     const atomic_int *urgency;
     uint64_t keeps_turn_until_ns; /* But not before this. */
 
-    bool has_context; /* From its start to its end. */
-    size_t accessed;  /* Bindings whose access has begun. */
+    bool has_context;       /* From its start to its end. */
+    size_t accessed;        /* Bindings whose access has begun. */
+    pnn_instance *instance; /* Of the current segment. */
     size_t position;
     size_t dump_number;
 } pnn_active_run;

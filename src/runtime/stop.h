@@ -36,6 +36,7 @@ static inline const char *pnn_stop_message(pnn_status status) {
     case PNN_DEADLINE_MISSED: return "the run missed its deadline";
     case PNN_START_MISSED: return "the run did not start by its start deadline";
     case PNN_TIMED_OUT: return "the run timed out";
+    case PNN_LOOP_TIMED_OUT: return "a loop timed out";
     case PNN_SUPERSEDED: return "a newer submission superseded the run";
     default: return "the run was cancelled";
     }

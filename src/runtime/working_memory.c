@@ -17,13 +17,13 @@ void pnn_context_drop_arena(pnn_context *context) {
 }
 
 /* Of supplied memory, only what the plan uses is ours to write. */
-static pnn_status make_resident(pnn_context *context, pnn_error *error) {
+static pnn_status make_resident(pnn_context *context, size_t bytes, pnn_error *error) {
     if (context->lock_memory && !context->is_locked) {
         PNN_TRY(pnn_network_lock(context->network, error));
         PNN_TRY(pnn_lock_pages(context->arena, context->arena_bytes, error));
+        PNN_TRY(pnn_state_lock(&context->variables, error));
         context->is_locked = true;
     }
-    size_t bytes = context->instances[0]->plan->info.arena_bytes;
     if (bytes > context->touched_bytes) {
         pnn_touch_memory(context->arena, bytes);
         context->touched_bytes = bytes;
@@ -31,8 +31,18 @@ static pnn_status make_resident(pnn_context *context, pnn_error *error) {
     return PNN_OK;
 }
 
-pnn_status pnn_context_reserve(pnn_context *context, const pnn_request *request, pnn_error *error) {
-    pnn_instance *instance = context->instances[0];
+static pnn_status reserve_state(pnn_context *context, const pnn_plan *plan, pnn_request *request,
+                                pnn_error *error) {
+    const pnn_graph *graph = request->graph;
+    for (size_t i = pnn_public_outputs(graph); i < graph->output_count; i++)
+        PNN_TRY(pnn_state_reserve(&context->variables, graph->outputs[i].variable,
+                                  &plan->graph.outputs[i].tensor->info.shape,
+                                  &request->regions[graph->input_count + i].data, error));
+    return PNN_OK;
+}
+
+pnn_status pnn_context_reserve(pnn_context *context, pnn_instance *instance, pnn_request *request,
+                               pnn_error *error) {
     size_t bytes = instance->plan->info.arena_bytes;
     pnn_buffer *supplied = context->supplied;
     pnn_region used = {.data = context->arena,
@@ -53,19 +63,20 @@ pnn_status pnn_context_reserve(pnn_context *context, const pnn_request *request,
         pnn_context_drop_arena(context);
         context->arena = arena;
         context->arena_bytes = bytes;
-        if (context->is_allocated) PNN_TRY(make_resident(context, error));
+        if (context->is_allocated) PNN_TRY(make_resident(context, bytes, error));
     }
+    if (instance->plan->is_whole) PNN_TRY(reserve_state(context, instance->plan, request, error));
     return pnn_instance_allocate(instance, context->arena, error);
 }
 
 /* Takes the context without its shared memory, which it is about to give up. */
 static pnn_status replace_arena(pnn_context *context, pnn_buffer *memory, pnn_error *error) {
-    if (!context) return pnn_fail(error, PNN_INVALID_ARGUMENT, "`context` is NULL");
-    if (!atomic_compare_exchange_strong(&context->state, &(int){PNN_IDLE}, PNN_IN_CALL))
-        return pnn_fail(error, PNN_BUSY, "the context is in use");
+    PNN_TRY(pnn_context_take(context, error));
     if (memory) pnn_retain(&memory->references);
     for (size_t i = 0; i < PNN_PINNED_PLANS && context->instances[i]; i++)
         pnn_instance_free(context->instances[i]);
+    pnn_flow_destroy(context->flow);
+    context->flow = NULL;
     pnn_context_drop_arena(context);
     context->is_allocated = false;
     if (memory) {
@@ -73,7 +84,7 @@ static pnn_status replace_arena(pnn_context *context, pnn_buffer *memory, pnn_er
         context->arena_bytes = memory->info.length;
         context->supplied = memory;
     }
-    atomic_store(&context->state, PNN_IDLE);
+    pnn_context_give_back(context);
     return PNN_OK;
 }
 
@@ -92,8 +103,9 @@ pnn_status pnn_context_supply(pnn_context *context, pnn_buffer *memory, pnn_erro
 }
 
 static pnn_status allocate(pnn_context *context, void *request, pnn_error *error) {
-    PNN_TRY(pnn_context_reserve(context, request, error));
-    PNN_TRY(make_resident(context, error));
+    pnn_instance *instance = context->instances[0];
+    PNN_TRY(pnn_context_reserve(context, instance, request, error));
+    PNN_TRY(make_resident(context, instance->plan->info.arena_bytes, error));
     if (context->is_allocated) return PNN_OK;
     pnn_touch_code_and_stack();
     (void)pnn_now_ns(); /* The clock has pages of its own. */
@@ -111,16 +123,21 @@ static pnn_status run_on_zeros(pnn_context *context, pnn_arena *temporary, pnn_e
     const pnn_graph *graph = &plan->graph;
     for (size_t i = 0; i < pnn_binding_count(graph); i++) {
         const pnn_tensor *tensor = pnn_binding_port(graph, i)->tensor;
-        size_t bytes = i < graph->input_count
-                           ? pnn_input_span(tensor->info.type, &plan->key.forms[i])
-                           : pnn_tensor_bytes(tensor);
+        size_t bytes = i < graph->input_count ? pnn_input_span(tensor->info.type, &plan->forms[i])
+                                              : pnn_tensor_bytes(tensor);
         pnn_region region = {.data = pnn_arena_allocate(temporary, bytes, 1)};
         if (!region.data) return pnn_out_of_memory(error);
         pnn_instance_bind(instance, i, &region);
     }
     pnn_stop stop = {.context_state = &context->state, .deadline = {UINT64_MAX, PNN_OK}};
-    for (size_t i = 0; i < plan->info.step_count; i++)
-        PNN_TRY(pnn_execute_step(instance, i, context->pool, &stop, &(pnn_report){0}, error));
+    char text[512];
+    for (size_t i = 0; i < plan->info.step_count; i++) {
+        pnn_status status = pnn_execute_step(instance, i, context->pool, &stop, &(pnn_report){0},
+                                             &(pnn_error){text, sizeof text, 0});
+        /* Zeros are not the caller's values, so an operator may refuse them. */
+        if (status == PNN_BAD_VALUE) break;
+        if (status != PNN_OK) return pnn_fail(error, status, "%s", text);
+    }
     return PNN_OK;
 }
 

@@ -15,8 +15,9 @@ static const char *describe(void *device) {
 
 static const char *claim(void *device, const pnn_node *node) {
     (void)device;
-    (void)node;
-    return NULL;
+    return node->op->flags & PNN_OP_OPAQUE && !node->custom
+               ? "this custom operator is not registered"
+               : NULL;
 }
 
 static pnn_status execute(const pnn_task *task, pnn_error *error) {
@@ -46,7 +47,7 @@ static pnn_status plan_node(const pnn_node *node, pnn_planner *planner, pnn_erro
         .scratch_bytes = pnn_node_scratch(node),
         .units = pnn_node_units(node),
         .cost_ns = pnn_node_work(node) + 10 * pnn_tensor_elements(node->outputs[0]),
-        .real_time = true,
+        .real_time = !node->custom || node->custom->real_time,
         .execute = execute,
     };
     if (node->op->flags & PNN_OP_ELEMENTWISE)

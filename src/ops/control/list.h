@@ -4,7 +4,10 @@
 
 /* clang-format off */
 #define PNN_CONTROL_OPS(X)                                                                         \
-    X(unsupported)
+    X(custom)                                                                                      \
+    X(if)                                                                                          \
+    X(unsupported)                                                                                 \
+    X(while)
 /* clang-format on */
 
 #endif
