@@ -9,9 +9,10 @@ enum {
     OFFSET_SIZE = 4,
     VTABLE_HEADER_SIZE = 4, /* Its own size and its table's, 16 bits each. */
     TABLE_COST = 16,
-    /* Reading each part once costs about the file's length. The rest allows for signatures that
-     * share a subgraph, and tensors that share their scales. */
-    BUDGET_PER_BYTE = 32
+    /* Reading each part once costs about the file's length. The rest allows for subgraphs that
+     * are used many times, and tensors that share their scales. */
+    BUDGET_PER_BYTE = 32,
+    LEAST_BUDGET = 4 << 20
 };
 
 void pnn_flat_fail(pnn_flatbuffer *buffer, pnn_status status, const char *format, ...) {
@@ -82,7 +83,7 @@ pnn_flat_table pnn_flat_open(pnn_flatbuffer *buffer, const void *data, size_t le
                              pnn_error *error) {
     *buffer = (pnn_flatbuffer){.data = data,
                                .length = length,
-                               .budget = (uint64_t)length * BUDGET_PER_BYTE,
+                               .budget = (uint64_t)length * BUDGET_PER_BYTE + LEAST_BUDGET,
                                .error = error};
     return open_table(buffer, follow(buffer, 0));
 }
@@ -144,6 +145,18 @@ static pnn_flat_vector open_vector(pnn_flat_table table, size_t field, size_t el
 
 pnn_flat_vector pnn_flat_blob(pnn_flat_table table, size_t field) {
     return open_vector(table, field, 1);
+}
+
+pnn_flat_vector pnn_flat_appended(pnn_flat_table table, size_t offset_field, size_t size_field) {
+    pnn_flatbuffer *buffer = table.buffer;
+    pnn_flat_vector empty = {.buffer = buffer};
+    uint64_t offset = pnn_flat_uint64(table, offset_field);
+    uint64_t size = pnn_flat_uint64(table, size_field);
+    /* An offset of 1 is a writer's placeholder. */
+    if (offset <= 1) return empty;
+    if (size > UINT64_MAX - offset) fail_damaged(buffer, "size", table.position);
+    if (buffer->status != PNN_OK || !holds(buffer, offset, size)) return empty;
+    return (pnn_flat_vector){buffer, buffer->data + offset, size};
 }
 
 pnn_flat_vector pnn_flat_scalars(pnn_flat_table table, size_t field, size_t element_size) {

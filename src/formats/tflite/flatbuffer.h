@@ -5,7 +5,7 @@
  * once in each loop.
  *
  * Many offsets may lead to one object, so a small file can describe a huge tree. Opening an object
- * therefore spends its size from a budget, which is a fixed multiple of the file's length.
+ * therefore spends its size from a budget, which grows with the file's length.
  */
 #ifndef PNN_FORMATS_TFLITE_FLATBUFFER_H
 #define PNN_FORMATS_TFLITE_FLATBUFFER_H
@@ -61,6 +61,10 @@ pnn_flat_vector pnn_flat_tables(pnn_flat_table table, size_t field);
 
 /* Bytes that the caller will point to rather than walk, and which therefore cost no budget. */
 pnn_flat_vector pnn_flat_blob(pnn_flat_table table, size_t field);
+
+/* The same, for bytes that a file too large for 32-bit offsets stores after the FlatBuffer. They are
+ * given by two 64-bit fields, and `elements` is NULL if those are not in use. */
+pnn_flat_vector pnn_flat_appended(pnn_flat_table table, size_t offset_field, size_t size_field);
 
 /* Elements. `index` must be below the count, and the type must be the vector's. */
 int32_t pnn_flat_int32_at(pnn_flat_vector vector, size_t index);

@@ -99,6 +99,16 @@ pnn_tensor_id pnn_tflite_constant(const pnn_tflite_node *node, pnn_type type, pn
 bool pnn_tflite_read_scalar(const pnn_tflite_node *node, size_t position, const char *what,
                             int64_t *value);
 
+/* The tensor's stored values, under the quantisation of `like`. TFLite passes bytes between
+ * subgraphs and through variables, whatever scales the two sides declare. */
+pnn_tensor_id pnn_tflite_relabel(const pnn_tflite_node *node, const pnn_tflite_tensor *tensor,
+                                 const pnn_tensor_info *like);
+
+/* Makes tensor `index` of `graph`, a result of the node or an input of a subgraph that it runs,
+ * stand for `value`. */
+void pnn_tflite_bind(const pnn_tflite_node *node, pnn_tflite_subgraph *graph, int32_t index,
+                     const pnn_tflite_tensor *value);
+
 /* ---- State ---- */
 
 /* An input that the file marks as a variable reads as its current value. Once a node has computed

@@ -39,7 +39,9 @@ enum {
     QUANTIZATION_AXIS = 6
 };
 
-enum { BUFFER_DATA = 0, BUFFER_OFFSET = 1 };
+enum { TYPE_RESOURCE = 13 };
+
+enum { BUFFER_DATA = 0, BUFFER_OFFSET = 1, BUFFER_SIZE = 2 };
 
 enum {
     OPERATOR_CODE_INDEX = 0,
@@ -49,6 +51,8 @@ enum {
     OPERATOR_OPTIONS = 4,
     OPERATOR_CUSTOM_OPTIONS = 5,
     OPERATOR_INTERMEDIATES = 8,
+    OPERATOR_LARGE_OPTIONS_OFFSET = 9,
+    OPERATOR_LARGE_OPTIONS_SIZE = 10,
     OPERATOR_OPTIONS_2_TYPE = 11,
     OPERATOR_OPTIONS_2 = 12
 };
@@ -58,10 +62,38 @@ enum { OMITTED_TENSOR = -1 };
 
 enum { CODE_NARROW_BUILTIN = 0, CODE_CUSTOM_NAME = 1, CODE_BUILTIN = 3 };
 
-enum { BUILTIN_CUSTOM = 32 };
+enum {
+    BUILTIN_CALL = 31,
+    BUILTIN_CUSTOM = 32,
+    BUILTIN_IF = 118,
+    BUILTIN_WHILE = 119,
+    BUILTIN_CALL_ONCE = 129,
+    BUILTIN_VAR_HANDLE = 142,
+    BUILTIN_READ_VARIABLE = 143,
+    BUILTIN_ASSIGN_VARIABLE = 144,
+    BUILTIN_STABLEHLO_COMPOSITE = 206
+};
 
 /* A type of options is its number in BuiltinOptions, or OPTIONS_2 plus that in BuiltinOptions2. */
 enum { OPTIONS_NONE = 0, OPTIONS_2 = 256 };
+
+/* The options that lead to subgraphs and variables, which the survey reads as well. */
+enum {
+    OPTIONS_CALL = 16,
+    OPTIONS_IF = 92,
+    OPTIONS_WHILE = 93,
+    OPTIONS_CALL_ONCE = 103,
+    OPTIONS_VAR_HANDLE = 111,
+    OPTIONS_COMPOSITE = OPTIONS_2 + 21
+};
+
+enum { CALL_SUBGRAPH = 0, CALL_ONCE_SUBGRAPH = 0, COMPOSITE_DECOMPOSITION = 1 };
+
+enum { IF_THEN = 0, IF_ELSE = 1 };
+
+enum { WHILE_CONDITION = 0, WHILE_BODY = 1 };
+
+enum { VAR_HANDLE_CONTAINER = 0, VAR_HANDLE_SHARED_NAME = 1 };
 
 enum { PADDING_SAME = 0, PADDING_VALID = 1 };
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "formats/tflite/schema.h"
-#include "formats/tflite/subgraph.h"
+#include "formats/tflite/survey.h"
 
 bool pnn_tflite_recognize(const pnn_source *source) {
     return source->length >= PNN_TFLITE_HEADER_LENGTH &&
@@ -39,66 +39,77 @@ static const char **read_names(pnn_tflite_subgraph *graph, pnn_flat_vector index
     return names;
 }
 
-static void add_inputs(pnn_tflite_subgraph *graph, pnn_flat_table table, pnn_flat_table signature) {
-    pnn_flat_vector indexes = pnn_flat_scalars(table, SUBGRAPH_INPUTS, sizeof(int32_t));
-    const char **names = read_names(graph, indexes, pnn_flat_tables(signature, SIGNATURE_INPUTS));
-    for (size_t i = 0; names && i < indexes.count; i++)
-        pnn_tflite_add_input(graph, pnn_flat_int32_at(indexes, i), names[i]);
+static void add_inputs(pnn_tflite_subgraph *graph, pnn_flat_table signature) {
+    pnn_flat_vector maps = pnn_flat_tables(signature, SIGNATURE_INPUTS);
+    const char **names = read_names(graph, graph->inputs, maps);
+    for (size_t i = 0; names && i < graph->inputs.count; i++)
+        pnn_tflite_add_input(graph, pnn_flat_int32_at(graph->inputs, i), names[i]);
 }
 
-static void add_outputs(pnn_tflite_subgraph *graph, pnn_flat_table table,
-                        pnn_flat_table signature) {
-    pnn_flat_vector indexes = pnn_flat_scalars(table, SUBGRAPH_OUTPUTS, sizeof(int32_t));
-    const char **names = read_names(graph, indexes, pnn_flat_tables(signature, SIGNATURE_OUTPUTS));
-    for (size_t i = 0; names && i < indexes.count; i++) {
-        int32_t index = pnn_flat_int32_at(indexes, i);
-        pnn_tflite_tensor tensor = pnn_tflite_use(graph, index);
-        if (tensor.id == PNN_NO_TENSOR && (tensor.obstacle || index == OMITTED_TENSOR))
-            pnn_flat_fail(graph->file, PNN_BAD_MODEL, "output %zu %s", i,
-                          tensor.obstacle ? tensor.obstacle : "is omitted");
-        pnn_builder_output(graph->builder, tensor.id, names[i]);
+static void add_outputs(pnn_tflite_subgraph *graph, pnn_flat_table signature) {
+    pnn_flat_vector maps = pnn_flat_tables(signature, SIGNATURE_OUTPUTS);
+    const char **names = read_names(graph, graph->outputs, maps);
+    for (size_t i = 0; names && i < graph->outputs.count; i++) {
+        pnn_tflite_tensor tensor = pnn_tflite_result(graph, i);
+        if (tensor.variable)
+            pnn_flat_fail(graph->file, PNN_UNSUPPORTED, "output %zu is a variable's handle", i);
+        pnn_builder_output(graph->builder, tensor.id, names[i] ? names[i] : tensor.info.name);
     }
 }
 
-/* An absent signature reads as one for subgraph 0 that names nothing. */
-static void add_entry(pnn_tflite_subgraph *graph, pnn_flat_vector subgraphs,
-                      pnn_flat_table signature) {
-    uint32_t index = pnn_flat_uint32(signature, SIGNATURE_SUBGRAPH);
-    pnn_flat_table table = pnn_flat_table_at(subgraphs, index, "subgraph");
-    graph->tensors = pnn_flat_tables(table, SUBGRAPH_TENSORS);
-    graph->states = pnn_tflite_allocate(graph, graph->tensors.count, sizeof *graph->states);
-    if (!graph->states) return;
-
+static void add_entry(pnn_tflite_subgraph *graph, pnn_flat_table signature) {
     const char *key = pnn_flat_string(signature, SIGNATURE_KEY);
     pnn_builder_entry(graph->builder, key && *key ? key : "main");
-    add_inputs(graph, table, signature);
-    pnn_flat_vector operators = pnn_flat_tables(table, SUBGRAPH_OPERATORS);
-    for (size_t i = 0; i < operators.count && graph->file->status == PNN_OK; i++)
-        pnn_tflite_add_node(graph, pnn_flat_table_at(operators, i, "operator"), i);
-    add_outputs(graph, table, signature);
+    add_inputs(graph, signature);
+    pnn_tflite_add_nodes(graph);
+    add_outputs(graph, signature);
+}
+
+static void survey_entry(pnn_tflite_subgraph *graph, pnn_flat_table signature) {
+    (void)signature;
+    pnn_tflite_survey(graph);
+}
+
+typedef void entry_visitor(pnn_tflite_subgraph *graph, pnn_flat_table signature);
+
+/* An absent signature reads as one for subgraph 0 that names nothing. */
+static void visit_entry(pnn_tflite_model *model, pnn_flat_table signature, entry_visitor *visit) {
+    pnn_tflite_subgraph *graph =
+        pnn_tflite_enter(model, pnn_flat_uint32(signature, SIGNATURE_SUBGRAPH));
+    if (!graph) return;
+    visit(graph, signature);
+    pnn_tflite_leave(graph);
+}
+
+static void visit_entries(pnn_tflite_model *model, pnn_flat_vector signatures,
+                          entry_visitor *visit) {
+    model->operators_visited = model->tensors_visited = 0;
+    if (signatures.count == 0) visit_entry(model, (pnn_flat_table){.buffer = model->file}, visit);
+    /* Subgraph 0 is what LiteRT runs by default, so its signatures go first. */
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < signatures.count && model->file->status == PNN_OK; i++) {
+            pnn_flat_table signature = pnn_flat_table_at(signatures, i, "signature");
+            bool is_default = pnn_flat_uint32(signature, SIGNATURE_SUBGRAPH) == 0;
+            if (is_default == (pass == 0)) visit_entry(model, signature, visit);
+        }
+    }
 }
 
 pnn_status pnn_tflite_read(pnn_builder *builder, const pnn_source *source, pnn_error *error) {
     pnn_flatbuffer file;
-    pnn_flat_table model = pnn_flat_open(&file, source->data, source->length, error);
-    uint32_t version = pnn_flat_uint32(model, MODEL_VERSION);
+    pnn_flat_table root = pnn_flat_open(&file, source->data, source->length, error);
+    uint32_t version = pnn_flat_uint32(root, MODEL_VERSION);
     if (version != SCHEMA_VERSION)
         pnn_flat_fail(&file, PNN_BAD_MODEL, "the file has TFLite schema version %u, not %d",
                       version, SCHEMA_VERSION);
-    pnn_tflite_subgraph graph = {.builder = builder, .file = &file};
-    graph.operator_codes = pnn_flat_tables(model, MODEL_OPERATOR_CODES);
-    graph.buffers = pnn_flat_tables(model, MODEL_BUFFERS);
-    pnn_flat_vector subgraphs = pnn_flat_tables(model, MODEL_SUBGRAPHS);
-    pnn_flat_vector signatures = pnn_flat_tables(model, MODEL_SIGNATURES);
-    if (signatures.count == 0) add_entry(&graph, subgraphs, (pnn_flat_table){.buffer = &file});
-
-    /* Subgraph 0 is what LiteRT runs by default, so its signatures go first. */
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < signatures.count && file.status == PNN_OK; i++) {
-            pnn_flat_table signature = pnn_flat_table_at(signatures, i, "signature");
-            bool is_default = pnn_flat_uint32(signature, SIGNATURE_SUBGRAPH) == 0;
-            if (is_default == (pass == 0)) add_entry(&graph, subgraphs, signature);
-        }
-    }
+    pnn_tflite_model model = {.builder = builder, .file = &file};
+    model.operator_codes = pnn_flat_tables(root, MODEL_OPERATOR_CODES);
+    model.buffers = pnn_flat_tables(root, MODEL_BUFFERS);
+    model.subgraphs = pnn_flat_tables(root, MODEL_SUBGRAPHS);
+    pnn_flat_vector signatures = pnn_flat_tables(root, MODEL_SIGNATURES);
+    uint64_t budget = file.budget;
+    visit_entries(&model, signatures, survey_entry);
+    file.budget = budget;
+    visit_entries(&model, signatures, add_entry);
     return file.status;
 }

@@ -10,7 +10,8 @@
 bool pnn_tflite_recognize(const pnn_source *source);
 
 /* Adds the file's entry points to `builder`, which the caller then finishes. Any bytes are safe to
- * pass, and the time and memory spent are proportional to their number. */
+ * pass, and the time and memory spent are proportional to their number, but for sparse constants,
+ * whose expansion the memory limit bounds. */
 PNN_CHECKED pnn_status pnn_tflite_read(pnn_builder *builder, const pnn_source *source,
                                        pnn_error *error);
 

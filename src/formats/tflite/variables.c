@@ -1,0 +1,107 @@
+#include "formats/tflite/variables.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "formats/tflite/lower.h"
+
+static bool keys_equal(const pnn_tflite_variable_key *a, const pnn_tflite_variable_key *b) {
+    return a->kind == b->kind && a->subgraph == b->subgraph && a->number == b->number &&
+           strcmp(a->name, b->name) == 0 && strcmp(a->container, b->container) == 0;
+}
+
+static pnn_tflite_variable *find(pnn_tflite_subgraph *graph, pnn_tflite_variable_key key) {
+    if (!key.container) key.container = "";
+    if (!key.name) key.name = "";
+    size_t length = strlen(key.name);
+    uint64_t hash = XXH64(key.name, length, (uint64_t)key.subgraph << 32 | key.number);
+    pnn_tflite_variable **bucket = &graph->model->variables[hash % PNN_TFLITE_BUCKETS];
+    /* Comparing is paid for, so that colliding names cannot make a search slow. */
+    size_t cost = 1 + (length + strlen(key.container)) / 16;
+    for (pnn_tflite_variable *each = *bucket; each; each = each->next) {
+        if (!pnn_flat_spend(graph->file, cost)) return NULL;
+        if (keys_equal(&each->key, &key)) return each;
+    }
+    pnn_tflite_variable *made = pnn_tflite_allocate(graph, 1, sizeof *made);
+    if (!made) return NULL;
+    *made = (pnn_tflite_variable){.next = *bucket, .key = key, .info.size = sizeof made->info};
+    return *bucket = made;
+}
+
+static pnn_tflite_variable *find_fixed(pnn_tflite_subgraph *graph, pnn_tflite_variable_key key,
+                                       pnn_tensor_info info) {
+    pnn_tflite_variable *variable = find(graph, key);
+    if (!variable) return NULL;
+    variable->info = info;
+    variable->info.size = sizeof info;
+    variable->first_shape = info.shape;
+    return variable;
+}
+
+pnn_tflite_variable *pnn_tflite_resource(pnn_tflite_subgraph *graph, pnn_flat_table options) {
+    pnn_tflite_variable_key key = {.kind = PNN_TFLITE_RESOURCE};
+    key.container = pnn_flat_string(options, VAR_HANDLE_CONTAINER);
+    key.name = pnn_flat_string(options, VAR_HANDLE_SHARED_NAME);
+    return find(graph, key);
+}
+
+pnn_tflite_variable *pnn_tflite_tensor_variable(pnn_tflite_subgraph *graph,
+                                                const pnn_tflite_declared *tensor) {
+    pnn_tflite_variable_key key = {PNN_TFLITE_MARKED, graph->index, (uint32_t)tensor->index, NULL,
+                                   tensor->info.name};
+    pnn_tensor_info info = tensor->info;
+    info.shape = pnn_tflite_saved_shape(tensor);
+    return find_fixed(graph, key, info);
+}
+
+pnn_tflite_variable *pnn_tflite_called_flag(pnn_tflite_subgraph *graph, uint32_t callee) {
+    pnn_tflite_variable_key key = {.kind = PNN_TFLITE_CALLED, .subgraph = callee};
+    return find_fixed(graph, key, (pnn_tensor_info){.type = PNN_BOOL});
+}
+
+/* Saved states hold this name, so it depends on the file alone. */
+static const char *make_name(pnn_tflite_subgraph *graph, const pnn_tflite_variable_key *key) {
+    size_t room = strlen(key->container) + strlen(key->name) + 48;
+    char *name = pnn_tflite_allocate(graph, room, 1);
+    if (!name) return NULL;
+    if (key->kind == PNN_TFLITE_PRIVATE)
+        snprintf(name, room, "subgraph_%u/state_%u", key->subgraph, key->number);
+    else if (key->kind == PNN_TFLITE_CALLED)
+        snprintf(name, room, "subgraph_%u/called", key->subgraph);
+    else
+        snprintf(name, room, "%s%s%s", key->container, *key->container ? "/" : "", key->name);
+    return name;
+}
+
+pnn_variable_id pnn_tflite_variable_id(pnn_tflite_subgraph *graph, pnn_tflite_variable *variable) {
+    if (!variable) return 0;
+    if (variable->is_added) return variable->id;
+    pnn_tensor_info info = variable->info;
+    info.name = make_name(graph, &variable->key);
+    info.default_shape = &variable->first_shape;
+    const void *data = graph->model->initializer_runs ? NULL : variable->first_value.elements;
+    size_t length = data ? variable->first_value.count : 0;
+    /* The builder copies it, once for each variable that shares it. */
+    if (!pnn_flat_spend(graph->file, length)) return 0;
+    variable->id = pnn_builder_variable(graph->builder, &info, data, length);
+    variable->is_added = true;
+    return variable->id;
+}
+
+void pnn_tflite_update(const pnn_tflite_node *node, size_t position, pnn_tensor_id value) {
+    pnn_tflite_subgraph *graph = node->graph;
+    pnn_tflite_variable *variable = pnn_tflite_input(node, position).storage;
+    if (!variable) return;
+    pnn_builder_write(graph->builder, variable->id, value);
+    graph->states[variable->key.number].id = pnn_builder_read(graph->builder, variable->id);
+}
+
+pnn_variable_id pnn_tflite_private_variable(const pnn_tflite_node *node, pnn_type type,
+                                            pnn_shape shape) {
+    pnn_tflite_subgraph *graph = node->graph;
+    pnn_tflite_variable_key key = {
+        .kind = PNN_TFLITE_PRIVATE, .subgraph = graph->index, .number = graph->private_variables++};
+    pnn_tensor_info info = {.type = type, .shape = shape};
+    return pnn_tflite_variable_id(graph, find_fixed(graph, key, info));
+}
