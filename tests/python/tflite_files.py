@@ -1,5 +1,7 @@
 """Writes small TFLite files, and runs files on LiteRT's reference kernels."""
 
+import contextlib
+
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
@@ -173,3 +175,62 @@ class LiteRT:
 def run_litert(content, inputs):
     """The outputs, in order, of one run on LiteRT's reference kernels."""
     return LiteRT(content).run(inputs)
+
+
+def index_list(values, dtype):
+    """A sparse axis's segments or indexes, and the tag of their type."""
+    name = f"{np.dtype(dtype).name.capitalize()}Vector"
+    table = getattr(schema, f"{name}T")()
+    table.values = np.array(values, dtype)
+    return table, getattr(schema.SparseIndexVector, name)
+
+
+def sparse_constant(file, values, blocks, order, compressed, quantization=None, index_type="int32"):
+    """Adds a constant without those of its zeros that the layout lets it leave out.
+
+    `blocks` is {axis: size}. Each adds an axis after the tensor's own. `order` is that in which all
+    of the axes are stored, and `compressed` says for each in turn whether it omits empty parts.
+    """
+    sizes = [(size // blocks.get(i, 1), blocks.get(i, 1)) for i, size in enumerate(values.shape)]
+    axes = [*range(0, 2 * values.ndim, 2), *(2 * axis + 1 for axis in blocks)]
+    rest = [axis for axis in range(2 * values.ndim) if axis not in axes]
+    tree = values.reshape(np.ravel(sizes)).transpose([axes[each] for each in order] + rest)
+    parts, levels = [tree], []
+    for extent, omits in zip(tree.shape, compressed, strict=False):
+        kept = [[i for i in range(extent) if not omits or part[i].any()] for part in parts]
+        level = schema.DimensionMetadataT(format=int(omits), denseSize=extent)
+        if omits:
+            segments = np.cumsum([0, *map(len, kept)])
+            indexes = [i for each in kept for i in each]
+            level.arraySegments, level.arraySegmentsType = index_list(segments, "int32")
+            level.arrayIndices, level.arrayIndicesType = index_list(indexes, index_type)
+        parts = [part[i] for part, each in zip(parts, kept, strict=True) for i in each]
+        levels.append(level)
+    index = file.constant(np.array(parts, values.dtype), quantization)
+    file.graph.tensors[index].shape = list(values.shape)
+    file.graph.tensors[index].sparsity = schema.SparsityParametersT(
+        traversalOrder=list(order), blockMap=list(blocks), dimMetadata=levels
+    )
+    return index
+
+
+@contextlib.contextmanager
+def subgraph(file):
+    """Within it, `file` adds to a new subgraph, whose index it gives."""
+    outer = file.graph
+    file.subgraph()
+    yield len(file.model.subgraphs) - 1
+    file.graph = outer
+
+
+def resource(file):
+    """A tensor for a variable's handle."""
+    index = file.tensor("int32")
+    file.graph.tensors[index].type = schema.TensorType.RESOURCE
+    return index
+
+
+def handle(file, name, container=""):
+    index = resource(file)
+    file.node("VAR_HANDLE", [], [index], options("VarHandle", container=container, sharedName=name))
+    return index

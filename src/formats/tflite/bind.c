@@ -39,6 +39,7 @@ void pnn_tflite_bind(const pnn_tflite_node *node, pnn_tflite_subgraph *graph, in
     bound.info.shape = value->bytes.count ? value->info.shape : pnn_tflite_computed_shape(&declared);
     bound.seen = true;
     bound.obstacle = declared.obstacle;
+    bound.blocks = declared.blocks;
     bound.storage = NULL;
     *state = bound;
 }

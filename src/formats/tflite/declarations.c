@@ -65,8 +65,10 @@ static pnn_shape read_open_shape(const pnn_tflite_declared *tensor) {
 
 static void read_quantization(pnn_tflite_subgraph *graph, pnn_tflite_declared *tensor) {
     pnn_flat_table table = pnn_flat_child(tensor->table, TENSOR_QUANTIZATION);
-    if (pnn_flat_uint8(table, QUANTIZATION_DETAILS_TYPE)) {
-        tensor->obstacle = "has blockwise, multi-axis or custom quantisation";
+    uint8_t details = pnn_flat_uint8(table, QUANTIZATION_DETAILS_TYPE);
+    if (details != DETAILS_NONE) {
+        if (details == DETAILS_BLOCKWISE) tensor->blocks = pnn_flat_child(table, QUANTIZATION_DETAILS);
+        if (!tensor->blocks.position) tensor->obstacle = "has multi-axis or custom quantisation";
         return;
     }
     pnn_flat_vector scales = pnn_flat_scalars(table, QUANTIZATION_SCALES, sizeof(float));
@@ -101,6 +103,7 @@ static void read_quantization(pnn_tflite_subgraph *graph, pnn_tflite_declared *t
 pnn_tflite_declared pnn_tflite_declare(pnn_tflite_subgraph *graph, int32_t index) {
     pnn_tflite_declared tensor = {.index = index, .info.size = sizeof tensor.info};
     tensor.table = pnn_flat_table_at(graph->tensors, (size_t)index, "tensor");
+    tensor.blocks.buffer = graph->file;
     tensor.info.name = pnn_flat_string(tensor.table, TENSOR_NAME);
     tensor.info.shape = read_shape(&tensor, TENSOR_SHAPE);
     tensor.open_shape = read_open_shape(&tensor);

@@ -48,6 +48,7 @@ typedef struct pnn_tflite_tensor {
     /* Why no node that touches it can be lowered, as in "has type string"; or NULL. */
     const char *obstacle;
     pnn_flat_vector bytes; /* Of a constant. They are dense, and last as long as the model. */
+    pnn_flat_table blocks; /* Its BlockwiseQuantization, or absent. `info` then has no scales. */
     bool is_handle;
     struct pnn_tflite_variable *variable; /* That a handle stands for, if that is known. */
     struct pnn_tflite_variable *storage;  /* Of a tensor that the file marks as a variable. */
@@ -104,6 +105,7 @@ typedef struct pnn_tflite_declared {
     pnn_tensor_info info; /* With the dimensions that the file was saved with. */
     pnn_shape open_shape; /* With those dimensions open that the file lets vary. */
     bool has_rank;        /* No dimensions may also mean that the converter did not know. */
+    pnn_flat_table blocks;
     const char *obstacle;
 } pnn_tflite_declared;
 

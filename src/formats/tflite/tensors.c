@@ -21,16 +21,22 @@ static pnn_tflite_tensor *define(pnn_tflite_subgraph *graph, int32_t index,
         .info = tensor->info,
         .seen = true,
         .obstacle = tensor->obstacle,
+        .blocks = tensor->blocks,
         .is_handle = pnn_flat_uint8(tensor->table, TENSOR_TYPE) == TYPE_RESOURCE,
     };
     return graph->file->status == PNN_OK ? state : NULL;
+}
+
+static void require_plain(const pnn_tflite_declared *tensor, pnn_tflite_tensor *state) {
+    if (pnn_flat_has(tensor->table, TENSOR_SPARSITY) || tensor->blocks.position)
+        state->obstacle = "is sparse or blockwise, but is not a constant";
 }
 
 void pnn_tflite_add_input(pnn_tflite_subgraph *graph, int32_t index, const char *name) {
     pnn_tflite_declared tensor;
     pnn_tflite_tensor *state = define(graph, index, &tensor);
     if (!state) return;
-    if (pnn_flat_has(tensor.table, TENSOR_SPARSITY)) state->obstacle = "is sparse, but no constant";
+    require_plain(&tensor, state);
     pnn_shape saved = pnn_tflite_saved_shape(&tensor);
     tensor.info.shape = tensor.open_shape;
     tensor.info.default_shape = &saved;
@@ -47,6 +53,7 @@ pnn_tflite_tensor pnn_tflite_write(pnn_tflite_subgraph *graph, int32_t index) {
     pnn_tflite_declared tensor;
     pnn_tflite_tensor *state = index == OMITTED_TENSOR ? NULL : define(graph, index, &tensor);
     if (!state) return (pnn_tflite_tensor){0};
+    require_plain(&tensor, state);
     if (pnn_flat_uint8(tensor.table, TENSOR_IS_VARIABLE)) state->obstacle = "is a variable";
     state->id = add_computed(graph, &tensor);
     state->info.shape.rank = tensor.info.shape.rank;
