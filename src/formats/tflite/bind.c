@@ -36,7 +36,8 @@ void pnn_tflite_bind(const pnn_tflite_node *node, pnn_tflite_subgraph *graph, in
     pnn_tflite_tensor bound = *value;
     bound.id = pnn_tflite_relabel(node, value, &declared.info);
     bound.info = declared.info;
-    bound.info.shape = value->bytes.count ? value->info.shape : pnn_tflite_computed_shape(&declared);
+    bound.info.shape =
+        value->bytes.count ? value->info.shape : pnn_tflite_computed_shape(&declared);
     bound.seen = true;
     bound.obstacle = declared.obstacle;
     bound.blocks = declared.blocks;

@@ -67,7 +67,8 @@ static void read_quantization(pnn_tflite_subgraph *graph, pnn_tflite_declared *t
     pnn_flat_table table = pnn_flat_child(tensor->table, TENSOR_QUANTIZATION);
     uint8_t details = pnn_flat_uint8(table, QUANTIZATION_DETAILS_TYPE);
     if (details != DETAILS_NONE) {
-        if (details == DETAILS_BLOCKWISE) tensor->blocks = pnn_flat_child(table, QUANTIZATION_DETAILS);
+        if (details == DETAILS_BLOCKWISE)
+            tensor->blocks = pnn_flat_child(table, QUANTIZATION_DETAILS);
         if (!tensor->blocks.position) tensor->obstacle = "has multi-axis or custom quantisation";
         return;
     }

@@ -62,8 +62,8 @@ pnn_flat_vector pnn_flat_tables(pnn_flat_table table, size_t field);
 /* Bytes that the caller will point to rather than walk, and which therefore cost no budget. */
 pnn_flat_vector pnn_flat_blob(pnn_flat_table table, size_t field);
 
-/* The same, for bytes that a file too large for 32-bit offsets stores after the FlatBuffer. They are
- * given by two 64-bit fields, and `elements` is NULL if those are not in use. */
+/* The same, for bytes that a file too large for 32-bit offsets stores after the FlatBuffer. They
+ * are given by two 64-bit fields, and `elements` is NULL if those are not in use. */
 pnn_flat_vector pnn_flat_appended(pnn_flat_table table, size_t offset_field, size_t size_field);
 
 /* Elements. `index` must be below the count, and the type must be the vector's. */

@@ -17,7 +17,8 @@ typedef struct obstruction {
     const char *obstacle;
 } obstruction;
 
-static void read_operands(pnn_tflite_node *node, pnn_flat_table table, bool handles, obstruction *first) {
+static void read_operands(pnn_tflite_node *node, pnn_flat_table table, bool handles,
+                          obstruction *first) {
     pnn_tflite_subgraph *graph = node->graph;
     node->inputs = pnn_flat_scalars(table, OPERATOR_INPUTS, sizeof(int32_t));
     node->outputs = pnn_flat_scalars(table, OPERATOR_OUTPUTS, sizeof(int32_t));
@@ -28,14 +29,16 @@ static void read_operands(pnn_tflite_node *node, pnn_flat_table table, bool hand
     node->spec.outputs = outputs;
     for (size_t i = 0; i < node->inputs.count; i++) {
         pnn_tflite_tensor tensor = pnn_tflite_input(node, i);
-        if (!first->obstacle && !(handles && tensor.variable)) *first = (obstruction){"input", i, tensor.obstacle};
+        if (!first->obstacle && !(handles && tensor.variable))
+            *first = (obstruction){"input", i, tensor.obstacle};
         inputs[node->spec.input_count++] = tensor.id;
     }
     for (size_t i = 0; i < node->outputs.count; i++) {
         int32_t index = pnn_flat_int32_at(node->outputs, i);
         pnn_tflite_tensor tensor = pnn_tflite_write(graph, index);
         const char *obstacle = index == OMITTED_TENSOR ? "is omitted" : tensor.obstacle;
-        if (!first->obstacle && !(handles && tensor.is_handle)) *first = (obstruction){"output", i, obstacle};
+        if (!first->obstacle && !(handles && tensor.is_handle))
+            *first = (obstruction){"output", i, obstacle};
         if (index != OMITTED_TENSOR) outputs[node->spec.output_count++] = tensor.id;
     }
 }

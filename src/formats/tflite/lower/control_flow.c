@@ -37,7 +37,8 @@ bool pnn_tflite_inline(const pnn_tflite_node *node, size_t field, pnn_tflite_val
             pnn_tflite_bind(node, callee, pnn_flat_int32_at(callee->inputs, i),
                             &arguments.tensors[i]);
         pnn_tflite_add_nodes(callee);
-        for (size_t i = 0; i < results.count; i++) results.tensors[i] = pnn_tflite_result(callee, i);
+        for (size_t i = 0; i < results.count; i++)
+            results.tensors[i] = pnn_tflite_result(callee, i);
     } else {
         pnn_flat_fail(file, PNN_BAD_MODEL,
                       "node %zu (%s): subgraph %u has %zu inputs and %zu outputs, not %zu and %zu",
