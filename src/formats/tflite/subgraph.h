@@ -6,8 +6,6 @@
 #include "formats/tflite/flatbuffer.h"
 #include "model/reader.h"
 
-enum { PNN_TFLITE_BUCKETS = 256 };
-
 typedef struct pnn_tflite_model {
     pnn_builder *builder;
     pnn_flatbuffer *file;
@@ -18,7 +16,7 @@ typedef struct pnn_tflite_model {
     size_t depth;                        /* Subgraphs that have been entered and not left. */
     size_t operators_visited;
     size_t tensors_visited;
-    struct pnn_tflite_variable *variables[PNN_TFLITE_BUCKETS];
+    struct pnn_tflite_variable *variables;
     /* The first subgraph that an entry point calls once. */
     const struct pnn_tflite_subgraph *initializer;
     bool initializer_runs; /* Otherwise it only gives variables their first values. */

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/hash.h"
 #include "formats/tflite/lower.h"
 
 static bool keys_equal(const pnn_tflite_variable_key *a, const pnn_tflite_variable_key *b) {
@@ -14,19 +13,17 @@ static bool keys_equal(const pnn_tflite_variable_key *a, const pnn_tflite_variab
 static pnn_tflite_variable *find(pnn_tflite_subgraph *graph, pnn_tflite_variable_key key) {
     if (!key.container) key.container = "";
     if (!key.name) key.name = "";
-    size_t length = strlen(key.name);
-    uint64_t hash = XXH64(key.name, length, (uint64_t)key.subgraph << 32 | key.number);
-    pnn_tflite_variable **bucket = &graph->model->variables[hash % PNN_TFLITE_BUCKETS];
-    /* Comparing is paid for, so that colliding names cannot make a search slow. */
-    size_t cost = 1 + (length + strlen(key.container)) / 16;
-    for (pnn_tflite_variable *each = *bucket; each; each = each->next) {
+    /* Comparing is paid for, so that many long names cannot make the search slow. */
+    size_t cost = 1 + (strlen(key.name) + strlen(key.container)) / 64;
+    for (pnn_tflite_variable *each = graph->model->variables; each; each = each->next) {
         if (!pnn_flat_spend(graph->file, cost)) return NULL;
         if (keys_equal(&each->key, &key)) return each;
     }
     pnn_tflite_variable *made = pnn_tflite_allocate(graph, 1, sizeof *made);
     if (!made) return NULL;
-    *made = (pnn_tflite_variable){.next = *bucket, .key = key, .info.size = sizeof made->info};
-    return *bucket = made;
+    made->next = graph->model->variables;
+    made->key = key;
+    return graph->model->variables = made;
 }
 
 static pnn_tflite_variable *find_fixed(pnn_tflite_subgraph *graph, pnn_tflite_variable_key key,
@@ -34,7 +31,6 @@ static pnn_tflite_variable *find_fixed(pnn_tflite_subgraph *graph, pnn_tflite_va
     pnn_tflite_variable *variable = find(graph, key);
     if (!variable) return NULL;
     variable->info = info;
-    variable->info.size = sizeof info;
     variable->first_shape = info.shape;
     return variable;
 }
@@ -76,8 +72,9 @@ static const char *make_name(pnn_tflite_subgraph *graph, const pnn_tflite_variab
 
 pnn_variable_id pnn_tflite_variable_id(pnn_tflite_subgraph *graph, pnn_tflite_variable *variable) {
     if (!variable) return 0;
-    if (variable->is_added) return variable->id;
+    if (variable->id) return variable->id;
     pnn_tensor_info info = variable->info;
+    info.size = sizeof info;
     info.name = make_name(graph, &variable->key);
     info.default_shape = &variable->first_shape;
     const void *data = graph->model->initializer_runs ? NULL : variable->first_value.elements;
@@ -85,7 +82,6 @@ pnn_variable_id pnn_tflite_variable_id(pnn_tflite_subgraph *graph, pnn_tflite_va
     /* The builder copies it, once for each variable that shares it. */
     if (!pnn_flat_spend(graph->file, length)) return 0;
     variable->id = pnn_builder_variable(graph->builder, &info, data, length);
-    variable->is_added = true;
     return variable->id;
 }
 

@@ -3,11 +3,13 @@
 Values of any type are changed by moving their elements, which keeps every comparison exact.
 """
 
+import copy
+
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from agreement import random_values
-from tflite_files import LiteRT, handle, options, resource, sparse_constant, subgraph
+from tflite_files import File, LiteRT, handle, options, resource, sparse_constant, subgraph
 
 
 class Rows:
@@ -41,6 +43,23 @@ class Rows:
         count = self.shape[0]
         rows = [*range(1, count), count + self.case.between(0, count - 1)]
         return self.gather(self.join(first, second), rows)
+
+
+def oracle(case):
+    """LiteRT cannot concatenate complex64, so it runs those bytes as int64."""
+    if case.kind != "complex64":
+        return LiteRT(bytes(case)).run
+    twin = File()
+    twin.model = copy.deepcopy(case.model)
+    for tensor in (tensor for graph in twin.model.subgraphs for tensor in graph.tensors):
+        if tensor.type == schema.TensorType.COMPLEX64:
+            tensor.type = schema.TensorType.INT64
+    run = LiteRT(bytes(twin)).run
+
+    def view(arrays, old, new):
+        return [each.view(new) if each.dtype == old else each for each in arrays]
+
+    return lambda inputs: view(run(view(inputs, case.dtype, np.int64)), np.int64, case.dtype)
 
 
 def scalar_operation(case, operator, operands, dtype):
@@ -79,7 +98,7 @@ def branch(case):
         condition = case.constant(np.array(case.flag()))
     operands = [case.input("bool", ()), rows.input(), case.pick(rows.input, rows.constant)()]
     case.output(*add_branch(case, rows, condition, operands, 2))
-    case.runs = 5
+    case.expected, case.runs = oracle(case), 5
 
 
 def add_loop(case, counting, carried, declare, turn):
@@ -142,7 +161,7 @@ def loop(case):
     carried = [rows.input(), *(case.pick(rows.input, rows.constant)() for _ in range(3))]
     counter, results = add_loop(case, counting, carried, declare, case.pick(turn, turn, nested))
     case.output(counter, *results)
-    case.runs = 3
+    case.expected, case.runs = oracle(case), 3
 
 
 def call(case):
@@ -166,9 +185,9 @@ def call(case):
         callee = index
     operands = [rows.input(), case.pick(rows.input, rows.constant)()]
     case.output(*add_call(callee, add_call(callee, operands)))
+    case.expected = oracle(case)
+    # LiteRT has no CALL, so it runs the same subgraphs as composites.
     if case.operator == "CALL":
-        # LiteRT has no CALL, so it runs the same subgraphs as composites.
-        case.expected = LiteRT(bytes(case)).run
         for node in calls:
             code = case.model.operatorCodes[node.opcodeIndex]
             code.builtinCode = code.deprecatedBuiltinCode = schema.BuiltinOperator.CALL
@@ -227,7 +246,7 @@ def variables(case):
     case.pick(update, update_in_branch, update_in_loop)(state, value)
     case.node("ASSIGN_VARIABLE", [other, value], [])
     case.output(read(handle(case, "state"), held))
-    case.runs = 4
+    case.expected, case.runs = oracle(case), 4
 
 
 def densify(case):
