@@ -20,7 +20,7 @@ typedef struct pnn_tflite_variable {
     bool is_assigned;
     pnn_shape first_shape;
     pnn_flat_vector first_value; /* From the model's initialiser. */
-    pnn_variable_id id; /* 0 until the builder has it. */
+    pnn_variable_id id;          /* 0 until the builder has it. */
 } pnn_tflite_variable;
 
 /* Each finds a variable, which it makes the first time. NULL means that reading has failed. */
