@@ -515,10 +515,13 @@ typedef struct pnn_plan_info {
     bool shapes_vary;
 } pnn_plan_info;
 
+#define PNN_MAX_DECIDING_ELEMENTS 64
+
 /* Plans for the request's input shapes, taking an unbound input at its default shape, and puts
- * the outputs' shapes in the request's report. A small input whose values decide a shape or a
- * branch is read, and must be bound. `plan` may be NULL; what it receives lives until the context
- * is released or is given other shapes. Running does all this when it must. */
+ * the outputs' shapes in the request's report. An input whose values decide a shape or a branch is
+ * read, so it must be bound. It has at most PNN_MAX_DECIDING_ELEMENTS. `plan` may be NULL; what it
+ * receives lives until the context is released or is given other shapes. Running does all this when
+ * it must. */
 PNN_API PNN_CHECKED pnn_status pnn_context_plan(pnn_context *context, pnn_request *request,
                                                 const pnn_plan_info **plan, pnn_error *error);
 

@@ -1,5 +1,7 @@
 #include "running.h"
 
+#include <string.h>
+
 static Py_ssize_t slot_count(const entry_point *entry) {
     return entry->inputs.count + entry->outputs.count;
 }
@@ -12,6 +14,7 @@ binder *binder_create(network_object *network, const entry_point *entry, bool fo
     if (!self) return (binder *)PyErr_NoMemory();
     self->network = network;
     self->entry = entry;
+    self->forbid_copies = forbid_copies;
     self->staged = (held_array **)(self->slots + count);
     self->bindings = (pnn_binding *)(self->staged + count);
     held_array *room = (held_array *)(self->bindings + count);
@@ -94,6 +97,7 @@ static bool bind_staged(binder *self, const entry_side *side, bool is_given, siz
         bound->held = staged[index];
         staged[index] = replaced;
         bound->is_given = is_given;
+        bound->is_left_in_context = false;
         if (are_inputs && update_shape(&bound->known_shape, &bound->held->shape)) {
             self->has_new_shapes = true;
             self->is_complete = false;
@@ -119,8 +123,10 @@ static bool plan_outputs(binder *self, pnn_context *context) {
     if (borrowed) context = borrowed->handle;
     if (!context) return false;
     outcome result;
+    const pnn_plan_info *plan = NULL;
     PyThreadState *thread = self->has_new_shapes ? PyEval_SaveThread() : NULL;
-    ATTEMPT(&result, pnn_context_plan(context, self->handle, NULL, &result.error));
+    ATTEMPT(&result, pnn_context_plan(context, self->handle, &plan, &result.error));
+    if (plan && plan->shapes_vary) self->shapes_vary = true;
     if (thread) PyEval_RestoreThread(thread);
     self->has_new_shapes = false;
     if (borrowed) runner_give_back(borrowed);
@@ -145,6 +151,25 @@ static bool stage_output(binder *self, Py_ssize_t index, const pnn_shape *shape)
     return made != NULL;
 }
 
+static bool leave_in_context(binder *self, Py_ssize_t index) {
+    const entry_side *side = &self->entry->outputs;
+    slot *output = &self->slots[side->first + index];
+    if (output->is_left_in_context) return true;
+    if (self->forbid_copies)
+        return raise_error(
+            self->network->module, PNN_COPY_FORBIDDEN,
+            "the shape of output %R depends on values, so it needs a copy, which is forbidden",
+            PyTuple_GetItem(side->names, index));
+    pnn_binding binding = {.size = sizeof binding, .index = (size_t)index, .held = true};
+    outcome result;
+    ATTEMPT(&result, pnn_request_bind_outputs(self->handle, &binding, 1, &result.error));
+    if (!succeeded(self->network->module, &result)) return false;
+    let_go(output->held);
+    *output->held = (held_array){0};
+    output->is_left_in_context = true;
+    return true;
+}
+
 static bool stage_outputs(binder *self, pnn_context *context) {
     const entry_side *side = &self->entry->outputs;
     bool is_planned = false;
@@ -152,8 +177,12 @@ static bool stage_outputs(binder *self, pnn_context *context) {
         if (self->slots[side->first + i].is_given) continue;
         const pnn_shape *shape = &side->tensors[i]->shape;
         if (pnn_shape_elements(shape) < 0) {
-            if (!is_planned && !plan_outputs(self, context)) return false;
+            if (!is_planned && !self->shapes_vary && !plan_outputs(self, context)) return false;
             is_planned = true;
+            if (self->shapes_vary) {
+                if (!leave_in_context(self, i)) return false;
+                continue;
+            }
             shape = &pnn_request_report(self->handle)->output_shapes[i];
         }
         if (!stage_output(self, i, shape)) return false;
@@ -180,17 +209,32 @@ PyObject *binder_outputs(binder *self, pnn_context *context) {
     PyObject *named = PyDict_New();
     for (Py_ssize_t i = 0; named && i < side->count; i++) {
         PyObject *array = self->slots[side->first + i].held->array;
-        if (PyDict_SetItem(named, PyTuple_GetItem(side->names, i), array) < 0) Py_CLEAR(named);
+        if (PyDict_SetItem(named, PyTuple_GetItem(side->names, i), array ? array : Py_None) < 0)
+            Py_CLEAR(named);
     }
     return named;
 }
 
+static bool may_be_read(const held_array *input) {
+    return input->type != PNN_TYPE_UNKNOWN && !input->row_stride &&
+           pnn_shape_elements(&input->shape) <= PNN_MAX_DECIDING_ELEMENTS;
+}
+
+/* They keep the array's misalignment, which is part of a plan's key. */
+static void *remains_of(slot *input) {
+    return (char *)input->remains + (uintptr_t)input->held->view.buf % sizeof(uint64_t);
+}
+
 /* The request keeps the addresses of arrays that have been let go. That is safe because a run
- * starts only when every slot has an array again. It would also keep their buffers, so it is given
- * their bare addresses instead. If that failed, a buffer would only be released later. */
+ * starts only when every slot has an array again, and planning only after binder_bind_remains. It
+ * would also keep their buffers, so it is given their bare addresses instead. If that failed, a
+ * buffer would only be released later. */
 static void clear_side(binder *self, const entry_side *side) {
     for (Py_ssize_t i = 0; i < side->count; i++) {
         slot *each = &self->slots[side->first + i];
+        if (side == &self->entry->inputs && each->held->array && each->held->length &&
+            may_be_read(each->held))
+            memcpy(remains_of(each), each->held->view.buf, each->held->length);
         if (each->held->buffer) {
             each->held->buffer = NULL;
             fill_binding(self->bindings, i, each->held);
@@ -207,24 +251,13 @@ void binder_clear(binder *self) {
     clear_side(self, &self->entry->outputs);
 }
 
-saved_report *saved_report_create(const network_object *network) {
-    size_t most = 0;
-    for (size_t i = 0; i < network->entry_count; i++)
-        most = Py_MAX(most, network->entries[i].info->output_count);
-    saved_report *saved = PyMem_Calloc(1, sizeof *saved + most * sizeof(pnn_shape));
-    if (!saved) return (saved_report *)PyErr_NoMemory();
-    saved->entry = network->entries;
-    saved->report.output_shapes = saved->shapes;
-    for (Py_ssize_t i = 0; i < saved->entry->outputs.count; i++)
-        saved->shapes[i] = saved->entry->outputs.tensors[i]->shape;
-    return saved;
-}
-
-void binder_save_report(const binder *self, saved_report *saved) {
-    const pnn_report *report = pnn_request_report(self->handle);
-    for (Py_ssize_t i = 0; i < self->entry->outputs.count; i++)
-        saved->shapes[i] = report->output_shapes[i];
-    saved->entry = self->entry;
-    saved->report = *report;
-    saved->report.output_shapes = saved->shapes;
+void binder_bind_remains(binder *self) {
+    const entry_side *side = &self->entry->inputs;
+    for (Py_ssize_t i = 0; i < side->count; i++) {
+        slot *input = &self->slots[i];
+        if (input->held->array || !may_be_read(input->held)) continue;
+        input->held->view.buf = remains_of(input);
+        fill_binding(self->bindings, i, input->held);
+        (void)bind_side(self, side, 1, NULL);
+    }
 }

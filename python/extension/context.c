@@ -82,6 +82,7 @@ static PyObject *with_request(PyObject *object, PyObject *given, request_action 
     if (!claim(self)) return NULL;
     if (given == Py_None) {
         binder *own = runner_binder(self->runner);
+        if (own) binder_bind_remains(own);
         return finish(self, own ? act(self, own->handle) : NULL);
     }
     request_object *request = request_claim(self->network, given);
@@ -159,6 +160,46 @@ static PyObject *context_free(PyObject *object, PyObject *Py_UNUSED(nothing)) {
     return replace_memory((context_object *)object, NULL);
 }
 
+static PyObject *context_reset(PyObject *object, PyObject *Py_UNUSED(nothing)) {
+    context_object *self = (context_object *)object;
+    if (!claim(self)) return NULL;
+    outcome result;
+    ATTEMPT_WITHOUT_GIL(&result, pnn_context_reset(self->runner->handle, &result.error));
+    return finish(self, none_if_succeeded(self, &result));
+}
+
+static bool save_into(const context_object *self, char *bytes, size_t *length) {
+    outcome result;
+    ATTEMPT_WITHOUT_GIL(
+        &result, pnn_context_save(self->runner->handle, bytes, *length, length, &result.error));
+    return succeeded(self->network->module, &result);
+}
+
+static PyObject *context_save(PyObject *object, PyObject *Py_UNUSED(nothing)) {
+    context_object *self = (context_object *)object;
+    if (!claim(self)) return NULL;
+    size_t length = 0;
+    PyObject *saved =
+        save_into(self, NULL, &length) ? PyBytes_FromStringAndSize(NULL, (Py_ssize_t)length) : NULL;
+    if (saved && !save_into(self, PyBytes_AsString(saved), &length)) Py_CLEAR(saved);
+    return finish(self, saved);
+}
+
+static PyObject *context_restore(PyObject *object, PyObject *arguments) {
+    context_object *self = (context_object *)object;
+    Py_buffer saved;
+    if (!PyArg_ParseTuple(arguments, "y*:restore", &saved)) return NULL;
+    PyObject *returned = NULL;
+    if (claim(self)) {
+        outcome result;
+        ATTEMPT(&result, pnn_context_restore(self->runner->handle, saved.buf, (size_t)saved.len,
+                                             &result.error));
+        returned = finish(self, none_if_succeeded(self, &result));
+    }
+    PyBuffer_Release(&saved);
+    return returned;
+}
+
 static PyObject *context_cancel(PyObject *object, PyObject *Py_UNUSED(nothing)) {
     pnn_context_cancel(((context_object *)object)->runner->handle);
     Py_RETURN_NONE;
@@ -185,7 +226,13 @@ static PyObject *context_network(PyObject *object, void *Py_UNUSED(closure)) {
 }
 
 static PyMethodDef context_methods[] = {
-    {RUN_METHOD(context_run), RUN_SIGNATURE "As Network.run, in this context."},
+    {RUN_METHOD(context_run), RUN_SIGNATURE "As Network.run, in this context and with its state."},
+    {"reset", context_reset, METH_NOARGS,
+     "reset($self, /)\n--\n\nGives every variable its first value again."},
+    {"save", context_save, METH_NOARGS,
+     "save($self, /)\n--\n\nThe state, as bytes that any context of this model can restore."},
+    {"restore", context_restore, METH_VARARGS,
+     "restore($self, saved, /)\n--\n\nTakes a state from `save`. On failure nothing changes."},
     {"free", context_free, METH_NOARGS,
      "free($self, /)\n--\n\n"
      "Frees the working memory, or lets go of what was supplied. The context stays usable."},

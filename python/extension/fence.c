@@ -9,9 +9,17 @@ enum { SIGNAL_CHECK_NS = 50000000 };
 #define WITH_KEYWORDS(function)                                                                    \
     (PyCFunction)(void (*)(void))(function), METH_VARARGS | METH_KEYWORDS
 
+static void free_copies(fence_object *self) {
+    for (Py_ssize_t i = 0; self->copies && i < PyTuple_Size(self->output_names); i++)
+        free(self->copies[i]);
+    PyMem_Free(self->copies);
+}
+
 static void fence_deallocate(PyObject *object) {
     fence_object *self = (fence_object *)object;
     pnn_fence_release(self->handle);
+    free_copies(self);
+    Py_XDECREF(self->output_records);
     Py_XDECREF(self->outputs);
     Py_XDECREF(self->output_names);
     free(self->message);
@@ -72,7 +80,12 @@ static PyObject *fence_result(PyObject *object, PyObject *arguments, PyObject *k
     if (!error) return NULL;
     if (error != Py_None) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
     Py_DECREF(error);
-    return PyErr_Occurred() ? NULL : Py_NewRef(((fence_object *)object)->outputs);
+    fence_object *self = (fence_object *)object;
+    if (PyErr_Occurred() ||
+        !fill_left(self->module, self->output_records, self->output_names, self->report->shapes,
+                   (const void *const *)self->copies, self->outputs))
+        return NULL;
+    return Py_NewRef(self->outputs);
 }
 
 static PyObject *fence_done(PyObject *object, PyObject *Py_UNUSED(nothing)) {

@@ -105,15 +105,38 @@ static bool describe_entries(network_object *self) {
     return true;
 }
 
+/* From a tuple of (name as bytes, dimensions or None). Free the result with PyMem_Free. */
+static pnn_input_shape *read_shapes(const module_state *module, PyObject *pairs) {
+    pnn_input_shape *shapes = PyMem_Calloc((size_t)PyTuple_Size(pairs), sizeof *shapes);
+    if (!shapes) return (pnn_input_shape *)PyErr_NoMemory();
+    for (Py_ssize_t i = 0; !PyErr_Occurred() && i < PyTuple_Size(pairs); i++) {
+        PyObject *dims;
+        shapes[i].size = sizeof *shapes;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, i), "yO", &shapes[i].name, &dims)) break;
+        Py_ssize_t rank = dims == Py_None ? PNN_OPEN : PyTuple_Size(dims);
+        if (rank > PNN_MAX_RANK) {
+            raise_error(module, PNN_LIMIT_EXCEEDED, "rank %zd passes the limit of %d", rank,
+                        PNN_MAX_RANK);
+            break;
+        }
+        shapes[i].shape.rank = (int32_t)rank;
+        for (Py_ssize_t axis = 0; !PyErr_Occurred() && axis < rank; axis++)
+            shapes[i].shape.dims[axis] = PyLong_AsLongLong(PyTuple_GetItem(dims, axis));
+    }
+    if (!PyErr_Occurred()) return shapes;
+    PyMem_Free(shapes);
+    return NULL;
+}
+
 PyObject *load_network(PyObject *module, PyObject *arguments) {
     pnn_network_options options = {.size = sizeof options};
-    PyObject *type, *source, *pool, *log;
+    PyObject *type, *source, *pool, *log, *pairs;
     int priority;
     Py_ssize_t token_length, memory_limit;
-    if (!PyArg_ParseTuple(arguments, "OOOO&iO&O&z#nO:load", &type, &source, &pool, as_text,
+    if (!PyArg_ParseTuple(arguments, "OOOO&iO&O&z#nOO!:load", &type, &source, &pool, as_text,
                           &options.backends, &priority, as_nanoseconds, &options.deadline_ns,
                           as_text, &options.cache_folder, &options.cache_token, &token_length,
-                          &memory_limit, &log)) {
+                          &memory_limit, &log, &PyTuple_Type, &pairs)) {
         return NULL;
     }
     options.priority = (pnn_priority)priority;
@@ -125,8 +148,12 @@ PyObject *load_network(PyObject *module, PyObject *arguments) {
     self->module = state;
     self->pool_capsule = Py_NewRef(pool);
     self->log = log == Py_None ? NULL : Py_NewRef(log);
-    bool is_ready = as_pool(pool, &self->pool) &&
+    pnn_input_shape *shapes = read_shapes(state, pairs);
+    options.input_shapes = shapes;
+    options.input_shape_count = (size_t)PyTuple_Size(pairs);
+    bool is_ready = shapes && as_pool(pool, &self->pool) &&
                     prepare(self, source, (size_t)memory_limit, &options) && describe_entries(self);
+    PyMem_Free(shapes);
     network_deliver(self);
     if (is_ready) return &self->base;
     Py_DECREF(&self->base);

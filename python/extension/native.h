@@ -105,6 +105,9 @@ PyObject *error_record(const module_state *module, pnn_status status, const char
 /* Seconds to a uint64_t: 0 for None or infinity, and otherwise at least 1. */
 int as_nanoseconds(PyObject *seconds, void *nanoseconds);
 
+/* The same, but UINT64_MAX for infinity. */
+int as_nanoseconds_or_ever(PyObject *seconds, void *nanoseconds);
+
 /* Bytes or None to a `const char *`, which lasts as long as the bytes. */
 int as_text(PyObject *bytes, void *text);
 
@@ -121,6 +124,7 @@ PyObject *pool_create(PyObject *module, PyObject *arguments);
 
 PyObject *shape_record(const pnn_shape *shape);
 PyObject *entry_record(const module_state *module, const pnn_entry_info *entry);
+PyObject *variable_records(const module_state *module, const pnn_network *network);
 PyObject *backend_records(const module_state *module, const pnn_network *network);
 PyObject *cache_record(const module_state *module, const pnn_cache_report *cache);
 PyObject *plan_record(const module_state *module, const pnn_plan_info *plan);

@@ -120,6 +120,11 @@ static PyObject *network_backends(PyObject *object, void *Py_UNUSED(closure)) {
     return backend_records(self->module, self->handle);
 }
 
+static PyObject *network_variables(PyObject *object, void *Py_UNUSED(closure)) {
+    const network_object *self = (network_object *)object;
+    return variable_records(self->module, self->handle);
+}
+
 static PyObject *network_cache(PyObject *object, void *Py_UNUSED(closure)) {
     const network_object *self = (network_object *)object;
     return cache_record(self->module, pnn_network_cache(self->handle));
@@ -140,7 +145,8 @@ static PyMethodDef network_methods[] = {
      "model's\n"
      "order. `outputs` is a list of all the arrays to write or a dict of some; the rest are "
      "made.\n\n"
-     "Deadlines are times on time.monotonic's clock; `timeout` and `keep_awake` are in seconds."},
+     "A model with variables starts from their first values; a Context keeps them between runs.\n"
+     "Deadlines are times on time.monotonic's clock; the other times are in seconds."},
     {"_context", context_create, METH_VARARGS, NULL},
     {"_request", request_create, METH_VARARGS, NULL},
     {"_entries", network_entries, METH_NOARGS, NULL},
@@ -151,6 +157,7 @@ static PyMethodDef network_methods[] = {
 static PyGetSetDef network_properties[] = {
     {.name = "inputs", .get = network_inputs, .doc = "The default entry point's, in order."},
     {.name = "outputs", .get = network_outputs, .doc = "The default entry point's, in order."},
+    {.name = "variables", .get = network_variables, .doc = "What a context keeps between runs."},
     {.name = "backends", .get = network_backends, .doc = "The backends, in order of preference."},
     {.name = "cache", .get = network_cache, .doc = "What loading did with the cache."},
     {.name = "weight_bytes", .get = network_weight_bytes, .doc = "Shared by all contexts."},

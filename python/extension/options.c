@@ -14,6 +14,13 @@ int as_nanoseconds(PyObject *seconds, void *nanoseconds) {
     return 1;
 }
 
+int as_nanoseconds_or_ever(PyObject *seconds, void *nanoseconds) {
+    uint64_t *result = nanoseconds;
+    if (!as_nanoseconds(seconds, result)) return 0;
+    if (seconds != Py_None && *result == 0) *result = UINT64_MAX;
+    return 1;
+}
+
 int as_text(PyObject *bytes, void *text) {
     *(char **)text = NULL;
     return bytes == Py_None || PyBytes_AsStringAndSize(bytes, text, NULL) == 0;

@@ -52,6 +52,10 @@ static void post_ending(void *user, pnn_status status, const char *message) {
     fence_object *fence = user;
     submission *run = &fence->run;
     queue_object *queue = run->queue;
+    if (status == PNN_OK && !binder_copy_left(run->request->binder, fence->copies)) {
+        status = PNN_OUT_OF_MEMORY;
+        message = pnn_status_name(status);
+    }
     fence->status = status;
     fence->message = status == PNN_OK ? NULL : strdup(message);
     binder_save_report(run->request->binder, fence->report);
@@ -122,7 +126,10 @@ static PyObject *start(queue_object *self, context_object *context, request_obje
                               .request = (request_object *)Py_NewRef(&request->base),
                               .callback = Py_NewRef(callback)};
     fence->output_names = Py_NewRef(request->binder->entry->outputs.names);
-    fence->report = saved_report_create(context->network);
+    fence->output_records = Py_NewRef(request->binder->entry->outputs.records);
+    fence->copies = PyMem_Calloc((size_t)request->binder->entry->outputs.count, sizeof(void *));
+    fence->report =
+        fence->copies ? saved_report_create(context->network) : (saved_report *)PyErr_NoMemory();
     fence->outputs = fence->report ? binder_outputs(request->binder, NULL) : NULL;
     options->ended = post_ending;
     options->user = fence;
@@ -138,11 +145,12 @@ static PyObject *queue_submit(PyObject *object, PyObject *arguments) {
     context_object *context;
     PyObject *given, *fences, *descriptors, *callback;
     int priority, replace, timed;
-    if (!PyArg_ParseTuple(arguments, "O!OipO!SOO&O&O&pO&:submit", self->module->context_type,
+    if (!PyArg_ParseTuple(arguments, "O!OipO!SOO&O&O&pO&O&:submit", self->module->context_type,
                           &context, &given, &priority, &replace, &PyTuple_Type, &fences,
                           &descriptors, &callback, as_nanoseconds, &run.deadline_ns, as_nanoseconds,
                           &run.start_deadline_ns, as_nanoseconds, &run.timeout_ns, &timed,
-                          as_nanoseconds, &run.keep_awake_ns)) {
+                          as_nanoseconds, &run.keep_awake_ns, as_nanoseconds_or_ever,
+                          &run.loop_timeout_ns)) {
         return NULL;
     }
     run.timed = timed;

@@ -24,10 +24,12 @@ typedef struct fence_object {
     submission run;
     PyObject *outputs;
     PyObject *output_names;
+    PyObject *output_records;
     /* Written when the run ends, before the handle signals. */
     pnn_status status;
     char *message;
     saved_report *report;
+    void **copies; /* Of the outputs that were left in the context. */
 } fence_object;
 
 extern PyType_Spec fence_spec;

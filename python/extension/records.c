@@ -79,6 +79,17 @@ PyObject *entry_record(const module_state *module, const pnn_entry_info *entry) 
                                outputs, nodes);
 }
 
+static PyObject *variable_item(const module_state *module, const void *network, size_t index) {
+    const pnn_tensor_info *variable = pnn_network_variable(network, index);
+    return tensor_item(module, &variable, 0);
+}
+
+PyObject *variable_records(const module_state *module, const pnn_network *network) {
+    size_t count = 0;
+    while (pnn_network_variable(network, count)) count++;
+    return tuple_of(module, network, count, variable_item);
+}
+
 static PyObject *backend_item(const module_state *module, const void *network, size_t index) {
     const pnn_backend_info *backend = pnn_network_backend(network, index);
     return PyObject_CallMethod(module->records, "Backend", "NN", name_record(backend->name),
@@ -108,9 +119,10 @@ PyObject *plan_record(const module_state *module, const pnn_plan_info *plan) {
         if (plan->steps[i] == plan->not_real_time)
             not_real_time = PyTuple_GetItem(steps, (Py_ssize_t)i);
     }
-    return PyObject_CallMethod(module->records, "Plan", "KKNO",
+    return PyObject_CallMethod(module->records, "Plan", "KKNOO",
                                (unsigned long long)plan->arena_bytes,
-                               (unsigned long long)plan->bytes_copied, steps, not_real_time);
+                               (unsigned long long)plan->bytes_copied, steps, not_real_time,
+                               plan->shapes_vary ? Py_True : Py_False);
 }
 
 PyObject *cache_record(const module_state *module, const pnn_cache_report *cache) {

@@ -1,15 +1,15 @@
 #include "running.h"
 
 static bool parse_fully(PyObject *arguments, PyObject *keywords, run_call *call) {
-    static char *names[] = {"inputs",  "outputs", "entry",      "deadline", "start_deadline",
-                            "timeout", "timed",   "keep_awake", NULL};
+    static char *names[] = {"inputs",  "outputs", "entry",      "deadline",     "start_deadline",
+                            "timeout", "timed",   "keep_awake", "loop_timeout", NULL};
     pnn_run_options *options = &call->options;
     int timed = false;
     bool is_parsed = PyArg_ParseTupleAndKeywords(
-        arguments, keywords, "O|O$OO&O&O&pO&:run", names, &call->inputs, &call->outputs,
+        arguments, keywords, "O|O$OO&O&O&pO&O&:run", names, &call->inputs, &call->outputs,
         &call->entry, as_nanoseconds, &options->deadline_ns, as_nanoseconds,
         &options->start_deadline_ns, as_nanoseconds, &options->timeout_ns, &timed, as_nanoseconds,
-        &options->keep_awake_ns);
+        &options->keep_awake_ns, as_nanoseconds_or_ever, &options->loop_timeout_ns);
     options->timed = timed;
     call->has_options = true;
     return is_parsed;
@@ -76,6 +76,9 @@ runner *runner_borrow(network_object *network) {
 }
 
 void runner_give_back(runner *self) {
+    /* Whoever borrows it next is another stream. It is idle, so this cannot fail. */
+    if (pnn_network_variable(self->network->handle, 0))
+        (void)!pnn_context_reset(self->handle, NULL);
     self->next = self->network->idle;
     self->network->idle = self;
 }
@@ -93,7 +96,12 @@ static PyObject *execute(runner *self, binder *bound, const run_call *call) {
     outcome result;
     ATTEMPT_WITHOUT_GIL(&result, pnn_run(self->handle, bound->handle, options, &result.error));
     binder_save_report(bound, self->report);
-    if (!succeeded(self->network->module, &result)) Py_CLEAR(named);
+    const module_state *module = self->network->module;
+    const entry_side *side = &bound->entry->outputs;
+    if (!succeeded(module, &result) ||
+        (bound->shapes_vary && !fill_left(module, side->records, side->names, self->report->shapes,
+                                          self->report->report.outputs, named)))
+        Py_CLEAR(named);
     return named;
 }
 

@@ -43,6 +43,10 @@ typedef struct slot {
     /* For an input, its shape when last bound. For an output, the one in `empty_arguments`. */
     pnn_shape known_shape;
     PyObject *empty_arguments; /* (shape, dtype), kept so that making an output is one call. */
+    /* For an output whose shape only a run can tell: the context holds it, and it is copied out. */
+    bool is_left_in_context;
+    /* For an input that is small enough for planning to read: its elements, once it is let go. */
+    uint64_t remains[PNN_MAX_DECIDING_ELEMENTS + 1];
 } slot;
 
 typedef struct binder {
@@ -51,6 +55,8 @@ typedef struct binder {
     pnn_request *handle;
     bool is_complete; /* Everything is bound, and the outputs made here have the right shapes. */
     bool has_new_shapes;
+    bool forbid_copies;
+    bool shapes_vary;      /* Some plan has said so. */
     held_array **staged;   /* One for each slot: what will take its place if binding succeeds. */
     pnn_binding *bindings; /* One for each slot. */
     slot slots[];          /* The inputs, then the outputs. */
@@ -65,11 +71,17 @@ void binder_release(binder *self);
 bool binder_bind(binder *self, const entry_side *side, PyObject *given, size_t *bytes_copied);
 
 /* Makes the outputs that were not given, planning in `context` if it must, or in an idle one if
- * that is NULL. Returns a new dict of all the outputs. */
+ * that is NULL. Returns a new dict of all the outputs, with None for those that are left in the
+ * context. */
 PyObject *binder_outputs(binder *self, pnn_context *context);
 
 /* Lets go of every array. The shapes stay. */
 void binder_clear(binder *self);
+
+/* Binds each input that has been let go, and that planning might read, to its remains. */
+void binder_bind_remains(binder *self);
+
+/* ---- results.c: what a run leaves behind ----------------------------------------------------- */
 
 /* A run's report, which outlasts the request's next run. */
 typedef struct saved_report {
@@ -83,6 +95,15 @@ saved_report *saved_report_create(const network_object *network);
 
 /* Needs no GIL. */
 void binder_save_report(const binder *self, saved_report *saved);
+
+/* After a run that succeeded, copies the outputs that are left in its context to memory from
+ * malloc, each into its place in `copies`. Needs no GIL, and sets no exception. */
+bool binder_copy_left(const binder *self, void **copies);
+
+/* Replaces each None in `named` with a new array of that output's `elements`. `records` and `names`
+ * are those of the outputs. */
+bool fill_left(const module_state *module, PyObject *records, PyObject *names,
+               const pnn_shape *shapes, const void *const *elements, PyObject *named);
 
 /* ---- request.c ------------------------------------------------------------------------------- */
 
@@ -125,7 +146,7 @@ typedef struct run_call {
 
 #define RUN_SIGNATURE                                                                              \
     "run($self, /, inputs, outputs=None, *, entry=None, deadline=None, start_deadline=None, "      \
-    "timeout=None, timed=False, keep_awake=None)\n--\n\n"
+    "timeout=None, timed=False, keep_awake=None, loop_timeout=None)\n--\n\n"
 
 #define RUN_METHOD(function)                                                                       \
     "run", (PyCFunction)(void (*)(void))(function), METH_FASTCALL | METH_KEYWORDS

@@ -8,7 +8,7 @@ from ._records import Plan, StepTime
 
 
 class Context(_native.Context):
-    """One stream's working memory, from `Network.context`. One call at a time.
+    """One stream's working memory and state, from `Network.context`. One call at a time.
 
     A `request` gives the entry point and input shapes that a method works for. Without one, they
     are those of the arrays that `run` was last given, or the defaults.

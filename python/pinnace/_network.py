@@ -1,5 +1,5 @@
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -42,7 +42,7 @@ class Network(_native.Network):
         dump_folder: FilePath | None = None,
         dump_tensors: bool = False,
     ) -> Context:
-        """Makes a context, which adds working memory but no weights.
+        """Makes a context, which adds working memory and state but no weights.
 
         `pool` takes the place of the network's threads. `lock_memory` has allocating lock the
         working memory and the weights in RAM. Each run writes its inputs and outputs to
@@ -81,6 +81,10 @@ def native_source(source: Source) -> "str | SupportsBuffer":
     return os.fsdecode(source) if isinstance(source, os.PathLike) else source
 
 
+def open_dimensions(shape: Sequence[int | None] | None) -> tuple[int, ...] | None:
+    return None if shape is None else tuple(-1 if size is None else size for size in shape)
+
+
 def describe(path_or_bytes: Source) -> dict[str, Entry]:
     """A model's entry points as its file has them, even if it cannot be run."""
     return {entry.name: entry for entry in _native.describe(native_source(path_or_bytes))}
@@ -91,6 +95,7 @@ def load(
     threads: int = 1,
     backends: FilePath | Sequence[FilePath] | None = None,
     *,
+    shapes: Mapping[str, Sequence[int | None] | None] | None = None,
     pool: Pool | None = None,
     priority: Priority | None = None,
     deadline: float | None = None,
@@ -105,6 +110,9 @@ def load(
     instead to share them. A node goes to the first of `backends` that claims it; the default is
     ["cpu", "reference"], and a path is a plug-in's. `priority` is the default for submissions.
     Preparing must end by `deadline`, on the clock of `time.monotonic`.
+
+    `shapes` resizes inputs by name, whatever the model declares. A dimension of None or -1 may
+    change from run to run, and a shape of None leaves even the rank open.
 
     Packed weights are saved in `cache_folder`, and later mapped from there. A `cache_token` stands
     for the weights in the key, and must change when they do. `log` is called as `Logger.log` is.
@@ -132,4 +140,8 @@ def load(
         cache_token,
         not_negative("memory_limit", memory_limit),
         log,
+        tuple(
+            (name.encode(errors="surrogateescape"), open_dimensions(shape))
+            for name, shape in (shapes or {}).items()
+        ),
     )

@@ -116,6 +116,7 @@ class Queue:
         timeout: float | None = None,
         timed: bool = False,
         keep_awake: float | None = None,
+        loop_timeout: float | None = None,
     ) -> Fence:
         """Queues a run of a request, or of arrays as for `Network.request`, and does not wait.
 
@@ -150,6 +151,7 @@ class Queue:
             timeout,
             timed,
             keep_awake,
+            loop_timeout,
         )
 
     def close(self, *, cancel: bool = False) -> None:

@@ -143,6 +143,8 @@ class Plan:
     steps: tuple[Step, ...]
     not_real_time: Step | None
     """The first step that may allocate, lock or make a system call."""
+    shapes_vary: bool
+    """Whether other values in the inputs or the state may give the outputs other shapes."""
 
 
 @dataclass(frozen=True)

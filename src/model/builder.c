@@ -228,6 +228,18 @@ void pnn_builder_output(pnn_builder *builder, pnn_tensor_id tensor, const char *
     builder->status = pnn_draft_add_port(builder, &graph->outputs, &graph->output_count, port);
 }
 
+void *pnn_builder_elements(pnn_builder *builder, size_t bytes) {
+    if (!pnn_builder_is_usable(builder)) return NULL;
+    pnn_arena *arena = &builder->model->arena;
+    builder->status =
+        pnn_check_memory_limit(builder->environment, pnn_add_sizes(arena->bytes, bytes),
+                               "expanding the model's constants", &builder->error);
+    if (builder->status != PNN_OK) return NULL;
+    void *memory = pnn_arena_allocate(arena, bytes, 1);
+    if (!memory) builder->status = pnn_out_of_memory(&builder->error);
+    return memory;
+}
+
 bool pnn_builder_has_custom(const pnn_builder *builder, const char *name) {
     return pnn_find_custom(builder->environment, name) != NULL;
 }

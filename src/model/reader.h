@@ -9,6 +9,10 @@
 pnn_tensor_id pnn_builder_borrow(pnn_builder *builder, const pnn_tensor_info *info,
                                  const void *data, size_t length);
 
+/* Zeroed memory that lasts as long as the model, for elements that a reader works out and then
+ * lends to pnn_builder_borrow. On failure, returns NULL and fails the builder. */
+void *pnn_builder_elements(pnn_builder *builder, size_t bytes);
+
 /* Whether the environment has a custom operator of this name. */
 bool pnn_builder_has_custom(const pnn_builder *builder, const char *name);
 

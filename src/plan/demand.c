@@ -5,7 +5,7 @@
 #include "graph/evaluate.h"
 #include "plan/expansion.h"
 
-enum { SMALL_ELEMENTS = 64, MOST_VISITS = 256 };
+enum { MOST_VISITS = 256 };
 
 /* The tensor must be one of the plan's inputs. */
 static size_t find_input(const pnn_graph *graph, const pnn_tensor *tensor) {
@@ -18,7 +18,8 @@ static bool is_input(const pnn_tensor *tensor) { return !tensor->writer && !tens
 
 static bool can_derive(const pnn_expansion *expansion, const pnn_tensor *tensor, size_t *visits) {
     if (!tensor || tensor->is_constant) return !tensor || tensor->data;
-    if (++*visits > MOST_VISITS || pnn_tensor_elements(tensor) > SMALL_ELEMENTS) return false;
+    if (++*visits > MOST_VISITS || pnn_tensor_elements(tensor) > PNN_MAX_DECIDING_ELEMENTS)
+        return false;
     if (is_input(tensor)) {
         const pnn_form *form = &expansion->plan->forms[find_input(&expansion->plan->graph, tensor)];
         return pnn_is_request_key(expansion->key) && !form->is_private && !form->row_stride &&
@@ -36,10 +37,12 @@ static pnn_status read_input(pnn_expansion *expansion, pnn_tensor *tensor) {
     const pnn_form *given = &expansion->key->forms[plan->origins[input]];
     const char *name = plan->graph.inputs[input].name;
     size_t bytes = pnn_tensor_bytes(tensor);
-    if (given->row_stride)
+    if (!given->is_private &&
+        (given->row_stride || pnn_tensor_elements(tensor) > PNN_MAX_DECIDING_ELEMENTS))
         return pnn_fail(expansion->error, PNN_INVALID_ARGUMENT,
-                        "input '%s' decides a shape or a branch, so it cannot have a row stride",
-                        name);
+                        "input '%s' decides a shape or a branch, so it may have at most %d "
+                        "elements, and no row stride",
+                        name, PNN_MAX_DECIDING_ELEMENTS);
     if (bytes && !given->data)
         return pnn_fail(
             expansion->error, PNN_NEEDS_VALUES,

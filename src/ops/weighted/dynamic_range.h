@@ -4,14 +4,6 @@
 
 #include "ops/rules.h"
 
-/* Values of the attribute "input_quantization": what becomes of a float32 input that meets integer
- * weights. */
-typedef enum pnn_input_quantization {
-    PNN_INPUT_FLOAT = 0,     /* It is used as it is. */
-    PNN_INPUT_SYMMETRIC = 1, /* Its largest magnitude becomes 127. */
-    PNN_INPUT_ASYMMETRIC = 2 /* Its range, widened to take in 0, becomes -128 to 127. */
-} pnn_input_quantization;
-
 /* clang-format off */
 #define PNN_INPUT_QUANTIZATION_RULE {.name = "input_quantization", .highest = PNN_INPUT_ASYMMETRIC}
 /* clang-format on */

@@ -6,9 +6,6 @@
 #include "ops/fixed_point.h"
 #include "ops/weighted/dynamic_range.h"
 
-/* A pnn_rounding: a product with the factor cut to 15 bits, with halves rounded upward. */
-enum { PNN_ROUND_Q15 = 2 };
-
 /* clang-format off */
 #define PNN_WEIGHTED_RULES                                                                         \
     PNN_CLAMP_RULES, {.name = "rounding", .highest = PNN_ROUND_Q15}, PNN_INPUT_QUANTIZATION_RULE
