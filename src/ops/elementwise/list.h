@@ -3,20 +3,23 @@
 #define PNN_OPS_ELEMENTWISE_LIST_H
 
 /* clang-format off */
+/* Each of these has a pnn_unary_function. */
+#define PNN_UNARY_OPS(X)                                                                           \
+    X(abs) X(ceil) X(clamp) X(cos) X(elu) X(exp) X(floor) X(gelu) X(gelu_tanh) X(hard_swish)       \
+    X(leaky_relu) X(log) X(logical_not) X(logistic) X(negate) X(round) X(rsqrt) X(sign) X(sin)     \
+    X(sqrt) X(square) X(tanh)
+
+/* Each of these has a pnn_binary_function. */
+#define PNN_BINARY_OPS(X)                                                                          \
+    X(add) X(atan2) X(bitwise_xor) X(divide) X(floor_divide) X(floor_modulo) X(logical_and)        \
+    X(logical_or) X(maximum) X(minimum) X(multiply) X(power) X(prelu) X(shift_right)               \
+    X(squared_difference) X(subtract)
+
 #define PNN_ELEMENTWISE_OPS(X)                                                                     \
-    X(add)                                                                                         \
-    X(clamp)                                                                                       \
-    X(dequantize)                                                                                  \
-    X(divide)                                                                                      \
-    X(hard_swish)                                                                                  \
-    X(logistic)                                                                                    \
-    X(maximum)                                                                                     \
-    X(minimum)                                                                                     \
-    X(multiply)                                                                                    \
-    X(prelu)                                                                                       \
-    X(quantize)                                                                                    \
-    X(subtract)                                                                                    \
-    X(tanh)
+    PNN_UNARY_OPS(X)                                                                               \
+    PNN_BINARY_OPS(X)                                                                              \
+    X(equal) X(less) X(less_equal) X(not_equal) X(select)                                          \
+    X(cast) X(dequantize) X(fake_quantize) X(identity) X(quantize)
 /* clang-format on */
 
 #endif

@@ -1,52 +1,63 @@
-#include <string.h>
-
+/* The same numbers in another encoding. */
+#include "ops/elementwise/elements.h"
 #include "ops/fixed_point.h"
-#include "ops/rules.h"
+
+static bool has_scales(const pnn_tensor_info *info) {
+    return (pnn_is_quantizable(info->type) || info->type == PNN_INT32 || info->type == PNN_INT4) &&
+           info->quantization.count;
+}
+
+/* How many elements in a row share a scale. */
+static size_t run_length(const pnn_tensor_info *info) {
+    if (info->quantization.count == 1) return SIZE_MAX;
+    return (size_t)pnn_shape_product(&info->shape, info->quantization.axis + 1, info->shape.rank);
+}
 
 static const char *check_quantize(const pnn_node *node) {
-    const pnn_tensor_info *input = pnn_input(node, 0);
-    return (input->type == PNN_FLOAT32 || pnn_is_quantized_8_bit(input)) &&
-                   pnn_is_quantized_8_bit(pnn_output(node))
+    const pnn_tensor_info *input = pnn_input(node, 0), *output = pnn_output(node);
+    if (!has_scales(output)) return "the output must be 8-bit, int16 or int32, with a scale";
+    if (input->type == PNN_FLOAT32 || input->type == PNN_FLOAT16) return NULL;
+    if (!has_scales(input)) return "the input must be float32, float16 or quantised";
+    return input->quantization.count == 1 && output->quantization.count == 1
                ? NULL
-               : "it takes float32 or 8-bit to 8-bit, with one scale";
+               : "from integers to integers, each side needs exactly one scale";
+}
+
+static void quantize_reals(const pnn_call *call) {
+    pnn_type type = pnn_input(call->node, 0)->type;
+    const pnn_tensor_info *output = pnn_output(call->node);
+    size_t run = run_length(output);
+    for (size_t i = call->begin; i < call->end; i++) {
+        size_t channel = i / run % output->quantization.count;
+        double steps =
+            roundf((float)pnn_load_real(type, call->inputs[0], i) / pnn_scale(output, channel));
+        pnn_store_real(output->type, call->outputs[0], i,
+                       isnan(steps) ? -INFINITY : steps + pnn_zero_point(output, channel));
+    }
+}
+
+static void requantize(const pnn_call *call) {
+    const pnn_tensor_info *input = pnn_input(call->node, 0), *output = pnn_output(call->node);
+    pnn_range range = pnn_type_range(output->type);
+    pnn_multiplier ratio = pnn_multiplier_of((double)pnn_scale(input, 0) / pnn_scale(output, 0));
+    for (size_t i = call->begin; i < call->end; i++) {
+        int64_t stored = pnn_load_integer(input->type, call->inputs[0], i);
+        int64_t centred = pnn_rescale(pnn_saturate(stored - pnn_zero_point(input, 0)), ratio);
+        pnn_store_clamped(call, i, centred + pnn_zero_point(output, 0), range);
+    }
 }
 
 static pnn_status quantize(const pnn_call *call) {
-    const pnn_tensor_info *input = pnn_input(call->node, 0);
-    const pnn_tensor_info *output = pnn_output(call->node);
-    pnn_range range = pnn_type_range(output->type);
-    if (input->type == PNN_FLOAT32) {
-        for (size_t i = call->begin; i < call->end; i++)
-            pnn_store_clamped(call, i, pnn_quantize(output, ((const float *)call->inputs[0])[i]),
-                              range);
-        return PNN_OK;
-    }
-    pnn_multiplier ratio = pnn_multiplier_of((double)pnn_scale(input, 0) / pnn_scale(output, 0));
-    for (size_t i = call->begin; i < call->end; i++) {
-        int64_t value = pnn_rescale(pnn_load_centred(input, call->inputs[0], i), ratio);
-        pnn_store_clamped(call, i, value + pnn_zero_point(output, 0), range);
-    }
+    (pnn_is_real(pnn_input(call->node, 0)->type) ? quantize_reals : requantize)(call);
     return PNN_OK;
 }
 
 static const char *check_dequantize(const pnn_node *node) {
     const pnn_tensor_info *input = pnn_input(node, 0);
-    return (input->type == PNN_FLOAT16 ||
-            (pnn_is_8_bit(input->type) && input->quantization.count)) &&
+    return (input->type == PNN_FLOAT16 || has_scales(input)) &&
                    pnn_output(node)->type == PNN_FLOAT32
                ? NULL
-               : "it takes float16 or quantised 8-bit to float32";
-}
-
-/* Float16 is a sign, five bits of exponent biased by 15, and ten of fraction. */
-static float widen(uint16_t half) {
-    uint32_t exponent = half >> 10 & 31;
-    uint32_t fraction = half & 1023;
-    uint32_t bits = (exponent == 31 ? 255 : exponent + 127 - 15) << 23 | fraction << 13;
-    float magnitude;
-    memcpy(&magnitude, &bits, sizeof magnitude);
-    if (exponent == 0) magnitude = (float)fraction * 0x1p-24F;
-    return copysignf(magnitude, (float)(int16_t)half);
+               : "it takes float16 or quantised integers to float32";
 }
 
 static pnn_status dequantize(const pnn_call *call) {
@@ -54,35 +65,50 @@ static pnn_status dequantize(const pnn_call *call) {
     float *output = call->outputs[0];
     if (input->type == PNN_FLOAT16) {
         for (size_t i = call->begin; i < call->end; i++)
-            output[i] = widen(((const uint16_t *)call->inputs[0])[i]);
+            output[i] = pnn_widen_float16(((const uint16_t *)call->inputs[0])[i]);
         return PNN_OK;
     }
-    size_t count = input->quantization.count;
-    size_t run = count > 1 ? (size_t)pnn_shape_product(&input->shape, input->quantization.axis + 1,
-                                                       input->shape.rank)
-                           : 1;
-    for (size_t i = call->begin; i < call->end; i++) {
-        size_t channel = count > 1 ? i / run % count : 0;
-        int64_t stored = pnn_load_integer(input->type, call->inputs[0], i);
-        output[i] = (float)(stored - pnn_zero_point(input, channel)) * pnn_scale(input, channel);
+    size_t run = run_length(input);
+    for (size_t i = call->begin; i < call->end;) {
+        size_t channel = i / run % input->quantization.count;
+        double scale = pnn_scale(input, channel);
+        int32_t zero_point = pnn_zero_point(input, channel);
+        for (size_t end = pnn_min(i / run * run + run, call->end); i < end; i++) {
+            int64_t centred = pnn_load_integer(input->type, call->inputs[0], i) - zero_point;
+            output[i] = (float)((double)centred * scale);
+        }
     }
     return PNN_OK;
 }
 
-const pnn_op pnn_op_quantize = {
-    .name = "quantize",
-    .required_inputs = 1,
-    .flags = PNN_OP_ELEMENTWISE,
-    .infer = pnn_infer_same_shape,
-    .check = check_quantize,
-    .reference = quantize,
-};
+static const pnn_attribute_rule fake_rules[] = {
+    {.name = "lowest", .kind = PNN_ATTRIBUTE_REAL},
+    {.name = "highest", .kind = PNN_ATTRIBUTE_REAL, .standard = 255},
+    {.name = "scale", .kind = PNN_ATTRIBUTE_REAL, .standard = 1},
+    {0}};
 
-const pnn_op pnn_op_dequantize = {
-    .name = "dequantize",
-    .required_inputs = 1,
-    .flags = PNN_OP_ELEMENTWISE,
-    .infer = pnn_infer_same_shape,
-    .check = check_dequantize,
-    .reference = dequantize,
-};
+static const char *check_fake_quantize(const pnn_node *node) {
+    return pnn_input(node, 0)->type == PNN_FLOAT32 && pnn_output(node)->type == PNN_FLOAT32
+               ? NULL
+               : "the operands must be float32";
+}
+
+static pnn_status fake_quantize(const pnn_call *call) {
+    pnn_bounds bounds = {pnn_node_real(call->node, "lowest"), pnn_node_real(call->node, "highest")};
+    float scale = pnn_node_real(call->node, "scale");
+    for (size_t i = call->begin; i < call->end; i++) {
+        float above = pnn_bound(((const float *)call->inputs[0])[i], bounds) - bounds.lowest;
+        ((float *)call->outputs[0])[i] = roundf(above * (1 / scale)) * scale + bounds.lowest;
+    }
+    return PNN_OK;
+}
+
+#define CONVERSION(kernel)                                                                         \
+    .name = #kernel, .required_inputs = 1, .infer = pnn_infer_same_shape, .check = check_##kernel, \
+    .reference = (kernel)
+
+const pnn_op pnn_op_quantize = {CONVERSION(quantize), .flags = PNN_OP_ELEMENTWISE};
+const pnn_op pnn_op_dequantize = {CONVERSION(dequantize),
+                                  .flags = PNN_OP_ELEMENTWISE | PNN_OP_TAKES_INT4};
+const pnn_op pnn_op_fake_quantize = {CONVERSION(fake_quantize), .flags = PNN_OP_ELEMENTWISE,
+                                     .attributes = fake_rules};

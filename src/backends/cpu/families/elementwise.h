@@ -26,7 +26,7 @@ typedef struct pnn_binary {
     size_t length;
     pnn_bounds bounds;
     pnn_byte_input byte_inputs[2];
-    pnn_sum_multipliers multipliers; /* A product uses only the output's. */
+    pnn_binary_scaling multipliers; /* A product uses only the output's. */
     pnn_byte_output byte_output;
 } pnn_binary;
 

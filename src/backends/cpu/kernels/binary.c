@@ -54,11 +54,11 @@ PNN_INLINE vint byte_operand(const pnn_binary *binary, int side, size_t row, siz
 
 /* A term's multiplier is at most one half, so it only ever shifts right. */
 PNN_INLINE vint term(vint x, pnn_multiplier multiplier) {
-    return rounding_shift(q31_multiply(x * (1 << PNN_SUM_HEADROOM), splat_int(multiplier.mantissa)),
+    return rounding_shift(q31_multiply(x * (1 << 20), splat_int(multiplier.mantissa)),
                           splat_int(-multiplier.exponent));
 }
 
-PNN_INLINE vint combine_bytes(vint a, vint b, const pnn_sum_multipliers *multipliers,
+PNN_INLINE vint combine_bytes(vint a, vint b, const pnn_binary_scaling *multipliers,
                               const pnn_binary_kind kind) {
     if (kind == PNN_MAXIMUM) return max_ints(a, b);
     if (kind == PNN_MINIMUM) return min_ints(a, b);

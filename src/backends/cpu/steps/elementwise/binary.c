@@ -94,8 +94,7 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
     }
     if (!is_float) {
         binary->byte_output = pnn_byte_output_of(node);
-        binary->multipliers = pnn_sum_multipliers_of(node);
-        if (binary->kind == PNN_MULTIPLY) binary->multipliers.output = pnn_product_multiplier(node);
+        binary->multipliers = pnn_node_binary_scaling(node);
     }
     return pnn_cpu_add_step(cpu, node, 2,
                             (pnn_step_spec){.in_place_inputs = 3,
@@ -112,7 +111,8 @@ static bool handles(const pnn_node *node) {
             node->op == &pnn_op_multiply || node->op == &pnn_op_divide ||
             node->op == &pnn_op_maximum || node->op == &pnn_op_minimum ||
             node->op == &pnn_op_prelu) &&
-           pnn_output(node)->type != PNN_INT16;
+           (pnn_is_float_node(node) ||
+            (pnn_is_quantized_8_bit(pnn_output(node)) && node->op != &pnn_op_divide));
 }
 
 const pnn_cpu_op pnn_cpu_binary = {.handles = handles, .claim = claim, .plan = plan};

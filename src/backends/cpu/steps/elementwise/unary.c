@@ -102,7 +102,7 @@ static bool handles(const pnn_node *node) {
     return (node->op == &pnn_op_clamp || node->op == &pnn_op_dequantize ||
             node->op == &pnn_op_hard_swish || node->op == &pnn_op_logistic ||
             node->op == &pnn_op_quantize || node->op == &pnn_op_tanh) &&
-           pnn_output(node)->type != PNN_INT16;
+           (pnn_is_float_node(node) || pnn_is_quantized_8_bit(pnn_output(node)));
 }
 
 const pnn_cpu_op pnn_cpu_unary = {.handles = handles, .claim = claim, .plan = plan};
