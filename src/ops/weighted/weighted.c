@@ -39,9 +39,13 @@ static const char *check_integer_types(const pnn_node *node) {
     return NULL;
 }
 
+const char *pnn_check_weighted_types(const pnn_node *node) {
+    return pnn_input(node, 0)->type == PNN_FLOAT32 ? check_float_types(node)
+                                                   : check_integer_types(node);
+}
+
 const char *pnn_check_weighted(const pnn_node *node, int channel_axis) {
-    const char *reason = pnn_input(node, 0)->type == PNN_FLOAT32 ? check_float_types(node)
-                                                                 : check_integer_types(node);
+    const char *reason = pnn_check_weighted_types(node);
     const pnn_tensor_info *weights = pnn_input(node, 1);
     if (reason || weights->type == PNN_FLOAT32) return reason;
     size_t scales = weights->quantization.count;
@@ -128,14 +132,22 @@ void pnn_weighted_add(pnn_weighted_sum *sum, size_t channel, pnn_line inputs, pn
     sum->integer = integer;
 }
 
-static float finish_real(const pnn_weighted_sum *sum, size_t channel) {
+void pnn_weighted_end_block(pnn_weighted_sum *sum, float scale) {
+    sum->blocks += sum->arithmetic == PNN_ARITHMETIC_DYNAMIC
+                       ? (float)(int32_t)sum->integer * (sum->encoding.scale * scale)
+                       : sum->real * scale;
+    sum->real = 0;
+    sum->integer = 0;
+}
+
+static float finish_real(pnn_weighted_sum *sum, size_t channel) {
     const pnn_tensor_info *weights = pnn_input(sum->call->node, 1);
     const float *bias = sum->call->inputs[2];
-    float total = sum->real;
-    if (sum->arithmetic == PNN_ARITHMETIC_SMALL_WEIGHTS) total *= pnn_scale(weights, channel);
-    if (sum->arithmetic == PNN_ARITHMETIC_DYNAMIC)
-        total = (float)(int32_t)sum->integer * (sum->encoding.scale * pnn_scale(weights, channel));
-    return pnn_bound(total + (bias ? bias[channel] : 0), sum->bounds);
+    if (sum->arithmetic == PNN_ARITHMETIC_FLOAT)
+        pnn_weighted_end_block(sum, 1);
+    else if (weights->quantization.count)
+        pnn_weighted_end_block(sum, pnn_scale(weights, channel));
+    return pnn_bound(sum->blocks + (bias ? bias[channel] : 0), sum->bounds);
 }
 
 static int64_t finish_integer(const pnn_weighted_sum *sum, size_t channel) {
@@ -154,6 +166,6 @@ void pnn_weighted_store(pnn_weighted_sum *sum, size_t channel, size_t output) {
         ((float *)sum->call->outputs[0])[output] = finish_real(sum, channel);
     else
         pnn_store_clamped(sum->call, output, finish_integer(sum, channel), sum->range);
-    sum->real = 0;
     sum->integer = 0;
+    sum->blocks = 0;
 }

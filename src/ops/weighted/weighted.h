@@ -11,7 +11,9 @@
     PNN_CLAMP_RULES, {.name = "rounding", .highest = PNN_ROUND_Q15}, PNN_INPUT_QUANTIZATION_RULE
 /* clang-format on */
 
-/* `channel_axis` is the weights' axis of output channels. */
+const char *pnn_check_weighted_types(const pnn_node *node);
+
+/* The same, and the weights' scales. `channel_axis` is the weights' axis of output channels. */
 const char *pnn_check_weighted(const pnn_node *node, int channel_axis);
 
 PNN_CHECKED pnn_status pnn_check_bias(const pnn_node *node, int64_t channels, pnn_error *error);
@@ -69,6 +71,7 @@ typedef struct pnn_weighted_sum {
     pnn_row_encoding encoding;
     float real;
     uint64_t integer;
+    float blocks; /* The real value of the blocks that have ended. */
 } pnn_weighted_sum;
 
 /* The elements at first + i * step. */
@@ -86,6 +89,10 @@ void pnn_weighted_enter_row(pnn_weighted_sum *sum, pnn_line starts, size_t count
 /* Adds the products of `count` inputs and weights. */
 void pnn_weighted_add(pnn_weighted_sum *sum, size_t channel, pnn_line inputs, pnn_line weights,
                       size_t count);
+
+/* For a float32 input and integer weights without scales of their own: gives the weights added
+ * since the last call this scale. */
+void pnn_weighted_end_block(pnn_weighted_sum *sum, float scale);
 
 void pnn_weighted_store(pnn_weighted_sum *sum, size_t channel, size_t output);
 

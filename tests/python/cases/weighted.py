@@ -1,44 +1,105 @@
 """Convolutions and matrix products."""
 
+import copy
 import math
+import struct
 
 import numpy as np
+from ai_edge_litert.schema_py_generated import TensorType
 
 from agreement import random_values
-from cases.case import CHANNELS, NUMERIC, window
-from tflite_files import options
+from cases.case import CHANNELS, NUMERIC, SAME, VALID, window
+from tflite_files import File, LiteRT, options, run_litert
 
 
-def weighted(case, input_shape, weight_shape, channel_axis, table):
-    """Finishes an operator with weights and a bias. Few of its results are saturated."""
-    channels = weight_shape[channel_axis]
-    depth = math.prod(weight_shape) // channels
-    quantization = case.quantization()
-    source = case.operand(input_shape, quantization)
-    weights = random_values(case.rng, case.dtype, weight_shape)
-    if case.quantized:
-        if case.dtype == np.uint8:
-            scales, zero_points = np.array([case.scale(0.01)]), [case.between(90, 160)]
+class Layer:
+    """The operands of an operator with weights and a bias. Few of its results are saturated."""
+
+    def __init__(self, case, input_shape, weight_shape, channel_axis, depth=None, **choices):
+        """`bits` are the weights' widths to choose from, and `per_channel` allows many scales."""
+        self.case = case
+        self.channels = weight_shape[channel_axis]
+        self.depth = depth or math.prod(weight_shape) // self.channels
+        self.input_quantization = case.quantization()
+        self.input = case.operand(input_shape, self.input_quantization)
+        self.bias_type = np.dtype("int64" if case.kind == "int16" else "int32")
+        self.bits = None
+        if case.kind == "float32":
+            weights = random_values(case.rng, np.float32, weight_shape)
+            self.weights = case.constant(weights / np.float32(math.sqrt(self.depth)))
         else:
-            scales = np.array([case.scale(0.01) for _ in range(case.pick(1, channels, channels))])
-            zero_points = [0] * len(scales)
-            weights = np.maximum(weights, -127)
-        spread = 6000 * math.sqrt(depth)
-        bias = case.rng.normal(0, spread, channels).astype(np.int32)
-        operands = [
-            case.constant(weights, (scales, zero_points, channel_axis)),
-            case.constant(bias, (scales * quantization[0], [0] * len(scales))),
-        ]
-        quantization = case.quantization(quantization[0] * 0.01 * spread / 30)
-    else:
-        bias = random_values(case.rng, np.float32, channels)
-        operands = [case.constant(weights / np.float32(math.sqrt(depth))), case.constant(bias)]
-    if case.between(0, 9) == 0:
-        case.make_input(operands[0])
-    # LiteRT refuses most convolutions without a bias.
-    if case.operator == "FULLY_CONNECTED":
-        operands[1:] = case.pick(operands[1:], operands[1:], [-1], [])
-    case.finish([source, *operands], quantization, table)
+            self.quantize_weights(weight_shape, channel_axis, **choices)
+        if case.between(0, 9) == 0:
+            self.give_weights_at_run_time()
+
+    def quantize_weights(self, shape, channel_axis, bits=(8,), per_channel=True):
+        case = self.case
+        self.bits = {"dynamic4": 4, "dynamic": 8, "uint8": 8}.get(case.kind) or case.pick(*bits)
+        self.largest = 2 ** (self.bits - 1) - 1
+        count = case.pick(1, self.channels, self.channels) if per_channel else 1
+        typical = 1.27 / self.largest / (1 if case.quantized else math.sqrt(self.depth))
+        self.scales = np.array([case.scale(typical) for _ in range(count)])
+        if case.kind == "uint8":
+            self.scales = self.scales[:1]
+            weights = random_values(case.rng, np.uint8, shape)
+            self.weights = case.constant(weights, (self.scales, case.between(90, 160)))
+            return
+        values = case.rng.integers(-self.largest - (self.bits == 4), self.largest + 1, shape)
+        self.values = values.astype(np.int16 if self.bits == 16 else np.int8)
+        add = case.nibbles if self.bits == 4 else case.constant
+        self.weights = add(self.values, (self.scales, [0] * count, channel_axis))
+
+    def give_weights_at_run_time(self):
+        if self.bits == 4 or self.weights in self.case.graph.inputs:
+            return
+        self.case.make_input(self.weights)
+        # LiteRT keeps the first run's sums of dynamic-range weights, and mishandles -128.
+        if self.case.kind == "dynamic":
+            self.case.inputs[self.weights] = lambda: self.values
+
+    def expect_as_with_plain_weights(self):
+        """LiteRT is given the same weights as int8, with a scale for each channel."""
+        twin = copy.deepcopy(self.case)
+        tensor = twin.graph.tensors[self.weights]
+        tensor.type = TensorType.INT8
+        tensor.quantization.scale = np.resize(self.scales, self.channels)
+        tensor.quantization.zeroPoint = [0] * self.channels
+        if tensor.buffer:
+            twin.model.buffers[tensor.buffer].data = self.values.view(np.uint8).ravel()
+        self.case.expected = LiteRT(bytes(twin)).run
+
+    def spread(self):
+        """About how large a quantised sum is."""
+        return 47 * self.largest * math.sqrt(self.depth) * (256 if self.case.kind == "int16" else 1)
+
+    def choose_bias_type(self):
+        """Returns the options' field that states it. LiteRT sums in that type."""
+        if self.case.kind != "int16":
+            return {}
+        stated = self.case.pick(TensorType.FLOAT32, TensorType.INT64, TensorType.INT32)
+        if self.bits == 16:
+            stated = TensorType.INT64
+        if stated == TensorType.INT32:
+            self.bias_type = np.dtype("int32")
+        return {"quantizedBiasType": stated}
+
+    def bias(self):
+        case = self.case
+        if not case.quantized:
+            return case.constant(random_values(case.rng, np.float32, self.channels))
+        values = case.rng.normal(0, self.spread(), self.channels).astype(self.bias_type)
+        scales = self.scales * self.input_quantization[0]
+        return case.constant(values, (scales, [0] * len(scales)))
+
+    def optional_bias(self):
+        return self.case.pick([self.bias()], [self.bias()], [-1], [])
+
+    def finish(self, inputs, table, dtype=None):
+        quantization = None
+        if self.case.quantized:
+            real_spread = self.input_quantization[0] * 1.27 / self.largest * self.spread()
+            quantization = self.case.quantization(real_spread / 30, dtype)
+        self.case.finish(inputs, quantization, table, dtype)
 
 
 def convolution(case):
@@ -46,27 +107,173 @@ def convolution(case):
     groups = case.pick(1, 1, 1, 1, 2, 3)
     depth, channels = case.pick(*CHANNELS), case.pick(*CHANNELS)
     image = case.image(*smallest, depth * groups)
-    weighted(case, image, [channels * groups, *kernel, depth], 0, options("Conv2D", **fields))
+    layer = Layer(case, image, [channels * groups, *kernel, depth], 0, bits=(8, 8, 8, 4))
+    table = options("Conv2D", **fields, **layer.choose_bias_type())
+    layer.finish([layer.input, layer.weights, layer.bias()], table)
+    # LiteRT refuses groups with one scale.
+    if case.kind.startswith("dynamic") and groups > 1:
+        layer.expect_as_with_plain_weights()
 
 
 def depthwise_convolution(case):
     kernel, smallest, fields = window(case)
     image, multiplier = case.image(*smallest), case.pick(1, 1, 1, 2, 8)
+    layer = Layer(case, image, [1, *kernel, image[3] * multiplier], 3, bits=(8, 8, 8, 4))
     table = options("DepthwiseConv2D", depthMultiplier=multiplier, **fields)
-    weighted(case, image, [1, *kernel, image[3] * multiplier], 3, table)
+    layer.finish([layer.input, layer.weights, layer.bias()], table)
+    # LiteRT refuses the first with one scale, and reads the int4 weights of the second as int8.
+    if case.kind == "dynamic" or (case.kind == "int16" and layer.bits == 4):
+        layer.expect_as_with_plain_weights()
+
+
+def transposed_sizes(case, sizes, extents, strides, padding):
+    """Any output that the convolution would turn back into an input of these sizes."""
+    return [
+        (size - 1) * stride + (extent if padding == VALID else 1) + case.between(0, stride - 1)
+        for size, extent, stride in zip(sizes, extents, strides, strict=True)
+    ]
+
+
+def stated_shape(case, shape):
+    tensor = case.integers(shape)
+    if case.between(0, 3) == 0:
+        case.make_input(tensor)
+        case.inputs[tensor] = lambda: shape
+    return tensor
+
+
+def transposed_convolution(case):
+    kernel, _, fields = window(case)
+    image = [case.pick(1, 1, 2), case.between(1, 6), case.between(1, 9), case.pick(*CHANNELS)]
+    layer = Layer(case, image, [case.pick(*CHANNELS), *kernel, image[3]], 0)
+    strides = fields["strideH"], fields["strideW"]
+    sizes = transposed_sizes(case, image[1:3], kernel, strides, fields["padding"])
+    shape = stated_shape(case, [image[0], *sizes, layer.channels])
+    table = options("TransposeConv", **fields, **layer.choose_bias_type())
+    layer.finish([shape, layer.weights, layer.input, *layer.optional_bias()], table)
+
+
+def mediapipe_transposed_convolution(case):
+    """Only the XNNPACK delegate has it, and needs constant weights and a declared output."""
+    case.resolver = "AUTO"
+    strides = case.pick((2, 2), (2, 2), (case.between(1, 3), case.between(1, 3)))
+    kernel = [stride + case.between(0, 2) for stride in strides]
+    image, channels, padding = case.image(), case.pick(*CHANNELS), case.pick(SAME, VALID)
+    sizes = [
+        size * stride + (extent - stride) * (padding == VALID)
+        for size, extent, stride in zip(image[1:3], kernel, strides, strict=True)
+    ]
+    inputs = [
+        case.operand(image, None),
+        case.operand([channels, *kernel, image[3]], None, constant=True),
+        case.operand([channels], None, constant=True),
+    ]
+    output = case.tensor(np.float32, [image[0], *sizes, channels])
+    fields = struct.pack("<3i", padding + 1, strides[1], strides[0])
+    case.node(case.operator.removeprefix("CUSTOM:"), inputs, [output], fields)
+    case.output(output)
+
+
+def convolution_3d(case):
+    kernel, strides = ([case.between(1, 3) for _ in range(3)] for _ in range(2))
+    dilations = [case.pick(1, 1, 2) for _ in range(3)]
+    extents = [(taps - 1) * step + 1 for taps, step in zip(kernel, dilations, strict=True)]
+    padding = case.pick(SAME, VALID)
+    fields = {"padding": padding, "fusedActivationFunction": case.activation()}
+    for axis, stride, dilation in zip("DHW", strides, dilations, strict=True):
+        fields |= {f"stride{axis}": stride, f"dilation{axis}Factor": dilation}
+    small = [case.between(1, 4) for _ in range(3)]
+    large = transposed_sizes(case, small, extents, strides, padding)
+    batch, depth, channels = case.pick(1, 2), case.between(1, 9), case.between(1, 9)
+    if case.operator == "CONV_3D":
+        layer = Layer(case, [batch, *large, depth], [*kernel, depth, channels], 4)
+        inputs = [layer.input, layer.weights]
+    else:
+        layer = Layer(case, [batch, *small, depth], [*kernel, channels, depth], 3)
+        inputs = [stated_shape(case, [batch, *large, channels]), layer.weights, layer.input]
+    layer.finish(inputs + layer.optional_bias(), options("Conv3D", **fields))
 
 
 def fully_connected(case):
     shape, keep = case.shape(), case.flag()
     depth = shape[-1] if keep else math.prod(shape[case.between(0, len(shape) - 1) :])
-    table = options("FullyConnected", keepNumDims=keep, fusedActivationFunction=case.activation())
-    weighted(case, shape, [case.pick(*CHANNELS), depth], 0, table)
+    bits = (8, 8, 8, 4, 16) if case.kind == "int16" else (8, 8, 8, 4)
+    layer = Layer(case, shape, [case.pick(*CHANNELS), depth], 0, bits=bits)
+    table = options(
+        "FullyConnected",
+        keepNumDims=keep,
+        fusedActivationFunction=case.activation(),
+        asymmetricQuantizeInputs=case.flag(),
+        **layer.choose_bias_type(),
+    )
+    if case.kind == "uint8" and case.between(0, 3) == 0:
+        layer.finish([layer.input, layer.weights, layer.bias()], table, np.int16)
+    else:
+        layer.finish([layer.input, layer.weights, *layer.optional_bias()], table)
 
+
+def expect_as_with_one_batch_axis(case, layer, table):
+    scales = layer.scales, [0] * len(layer.scales), 2 - table.adjY
+
+    def expected(inputs):
+        operands = inputs[0], layer.values
+        batch = np.broadcast_shapes(*(values.shape[:-2] for values in operands))
+        left, right = (
+            np.broadcast_to(values, batch + values.shape[-2:]).reshape(-1, *values.shape[-2:])
+            for values in operands
+        )
+        twin = File()
+        tensors = [twin.input(np.float32, left.shape), twin.constant(right, scales)]
+        twin.output(twin.apply("BATCH_MATMUL", tensors, np.float32, None, table))
+        (products,) = run_litert(bytes(twin), [left])
+        return [products.reshape(batch + products.shape[1:])]
+
+    case.expected = expected
+
+
+def batch_matmul(case):
+    rows, depth, columns = (case.pick(*CHANNELS) for _ in range(3))
+    batch = [case.between(1, 3) for _ in range(case.between(0, 3))]
+    left, right = (
+        [case.pick(size, size, 1) for size in batch[case.pick(0, case.between(0, len(batch))) :]]
+        for _ in range(2)
+    )
+    adjoint_x, adjoint_y = case.pick(False, False, True), case.flag()
+    left += [depth, rows] if adjoint_x else [rows, depth]
+    right += [columns, depth] if adjoint_y else [depth, columns]
+    layer = Layer(
+        case,
+        left,
+        right,
+        len(right) - 1 - adjoint_y,
+        depth,
+        bits=(8, 16) if case.kind == "int16" else (8,),
+        per_channel=not case.quantized,
+    )
+    if case.flag():
+        layer.give_weights_at_run_time()
+    if case.kind == "int8":
+        case.graph.tensors[layer.weights].quantization.zeroPoint = [case.between(-30, 30)]
+    table = options(
+        "BatchMatMul", adjX=adjoint_x, adjY=adjoint_y, asymmetricQuantizeInputs=case.flag()
+    )
+    layer.finish([layer.input, layer.weights], table)
+    # With more batch axes, LiteRT takes the zero points and the weights' sums of other matrices.
+    if case.kind == "dynamic" and table.asymmetricQuantizeInputs and len(batch) > 1:
+        expect_as_with_one_batch_axis(case, layer, table)
+
+
+LAYERS = (*NUMERIC, "int16", "dynamic")
 
 OPERATORS = {
-    "CONV_2D": (convolution, NUMERIC),
-    "DEPTHWISE_CONV_2D": (depthwise_convolution, NUMERIC),
-    "FULLY_CONNECTED": (fully_connected, NUMERIC),
+    "BATCH_MATMUL": (batch_matmul, ("float32", "int8", "int16", "dynamic")),
+    "CONV_2D": (convolution, (*LAYERS, "dynamic4")),
+    "CONV_3D": (convolution_3d, ("float32",)),
+    "CONV_3D_TRANSPOSE": (convolution_3d, ("float32",)),
+    "CUSTOM:Convolution2DTransposeBias": (mediapipe_transposed_convolution, ("float32",)),
+    "DEPTHWISE_CONV_2D": (depthwise_convolution, LAYERS),
+    "FULLY_CONNECTED": (fully_connected, (*LAYERS, "dynamic4")),
+    "TRANSPOSE_CONV": (transposed_convolution, LAYERS),
 }
 
 TUNED = {"CONV_2D": NUMERIC, "DEPTHWISE_CONV_2D": NUMERIC, "FULLY_CONNECTED": NUMERIC}
