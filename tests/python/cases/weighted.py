@@ -92,7 +92,7 @@ class Layer:
         return case.constant(values, (scales, [0] * len(scales)))
 
     def optional_bias(self):
-        return self.case.pick([self.bias()], [self.bias()], [-1], [])
+        return [self.bias()] if self.case.flag() else self.case.pick([-1], [])
 
     def finish(self, inputs, table, dtype=None):
         quantization = None

@@ -13,7 +13,12 @@ pnn_tflite_tensor pnn_tflite_signed_weights(const pnn_tflite_node *node,
     return weights;
 }
 
-pnn_tflite_layer pnn_tflite_begin_layer(const pnn_tflite_node *node, size_t input_position) {
+pnn_tflite_layer pnn_tflite_begin_layer(const pnn_tflite_node *node, size_t input_position,
+                                        size_t most_inputs) {
+    if (node->inputs.count > most_inputs)
+        pnn_flat_fail(node->graph->file, PNN_BAD_MODEL,
+                      "node %zu (%s): it has %zu inputs, and takes at most %zu",
+                      node->spec.origin_index, node->spec.origin, node->inputs.count, most_inputs);
     pnn_tflite_layer layer = {.node = *node,
                               .input = pnn_tflite_input(node, input_position),
                               .weights = pnn_tflite_input(node, 1),

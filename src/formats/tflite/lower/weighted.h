@@ -17,7 +17,8 @@ typedef struct pnn_tflite_layer {
 } pnn_tflite_layer;
 
 /* The weights are the file's input 1, and the bias follows both them and the input. */
-pnn_tflite_layer pnn_tflite_begin_layer(const pnn_tflite_node *node, size_t input_position);
+pnn_tflite_layer pnn_tflite_begin_layer(const pnn_tflite_node *node, size_t input_position,
+                                        size_t most_inputs);
 
 /* The first leaves out a zero, which is every such attribute's default. */
 void pnn_tflite_layer_integer(pnn_tflite_layer *layer, const char *name, int64_t value);

@@ -72,7 +72,7 @@ static void add_rounding(pnn_tflite_layer *layer, size_t bias_type_field) {
 void pnn_tflite_conv_2d(const pnn_tflite_node *node) {
     enum { ACTIVATION = 3, BIAS_TYPE = 6 };
     if (!accept_padding(node)) return;
-    pnn_tflite_layer layer = pnn_tflite_begin_layer(node, INPUT);
+    pnn_tflite_layer layer = pnn_tflite_begin_layer(node, INPUT, 3);
     int64_t groups = channel_ratio(layer.input, layer.weights);
     pnn_tflite_layer_integer(&layer, "groups", groups);
     pnn_tflite_layer_dynamic(&layer, groups > 1 || has_different_scales(&layer.weights.info));
@@ -84,7 +84,7 @@ void pnn_tflite_conv_2d(const pnn_tflite_node *node) {
 void pnn_tflite_depthwise_conv_2d(const pnn_tflite_node *node) {
     enum { ACTIVATION = 4 };
     if (!accept_padding(node)) return;
-    pnn_tflite_layer layer = pnn_tflite_begin_layer(node, INPUT);
+    pnn_tflite_layer layer = pnn_tflite_begin_layer(node, INPUT, 3);
     pnn_tflite_layer_integer(&layer, "multiplier", channel_ratio(layer.weights, layer.input));
     pnn_tflite_layer_dynamic(&layer, true);
     add_rounding(&layer, PNN_TFLITE_NO_FIELD);
@@ -92,7 +92,7 @@ void pnn_tflite_depthwise_conv_2d(const pnn_tflite_node *node) {
 }
 
 static pnn_tflite_layer begin_transposed(const pnn_tflite_node *node) {
-    pnn_tflite_layer layer = pnn_tflite_begin_layer(node, TRANSPOSED_INPUT);
+    pnn_tflite_layer layer = pnn_tflite_begin_layer(node, TRANSPOSED_INPUT, 4);
     layer.last = pnn_tflite_input(node, STATED_SHAPE).id;
     return layer;
 }
@@ -120,7 +120,7 @@ void pnn_tflite_mediapipe_transpose_conv(const pnn_tflite_node *node) {
     }
     int64_t strides[] = {pnn_flat_int32_at(fields, STRIDE_HEIGHT),
                          pnn_flat_int32_at(fields, STRIDE_WIDTH)};
-    pnn_tflite_layer layer = pnn_tflite_begin_layer(node, INPUT);
+    pnn_tflite_layer layer = pnn_tflite_begin_layer(node, INPUT, 3);
     pnn_tflite_layer_integers(&layer, "strides", strides, 2);
     pnn_tflite_layer_integer(&layer, "groups", 1);
     if (padding == SAME) pnn_tflite_layer_integer(&layer, "padding", PNN_PADDING_SAME);
@@ -143,7 +143,7 @@ static void emit_volume(pnn_tflite_layer layer, int32_t output_axis) {
 }
 
 void pnn_tflite_conv_3d(const pnn_tflite_node *node) {
-    if (accept_padding(node)) emit_volume(pnn_tflite_begin_layer(node, INPUT), 4);
+    if (accept_padding(node)) emit_volume(pnn_tflite_begin_layer(node, INPUT, 3), 4);
 }
 
 void pnn_tflite_conv_3d_transpose(const pnn_tflite_node *node) {

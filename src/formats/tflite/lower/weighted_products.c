@@ -40,13 +40,52 @@ static bool unshuffle(pnn_tflite_layer *layer) {
     if (!is_constant_matrix(layer->weights) || layer->weights.info.type != PNN_UINT8 ||
         dims[0] % TILE_ROWS || dims[1] % TILE_COLUMNS) {
         pnn_tflite_refuse(&layer->node,
-                          "shuffled weights must be a uint8 constant of whole 4 by 16 tiles");
+                          "its weights are shuffled, but are not constant uint8 tiles of 4 by 16");
         return false;
     }
     layer->weights = pnn_tflite_signed_weights(&layer->node, layer->weights);
     layer->weights.id = rearrange(&layer->node, layer->weights, find_shuffled);
     layer->node.outputs.count = pnn_min(layer->node.outputs.count, 1);
     layer->node.spec.output_count = layer->node.outputs.count;
+    return true;
+}
+
+static bool is_all_zeros(const pnn_tflite_node *node, pnn_tflite_tensor tensor) {
+    if (!pnn_flat_spend(node->graph->file, tensor.bytes.count)) return false;
+    for (size_t i = 0; i < tensor.bytes.count; i++)
+        if (tensor.bytes.elements[i]) return false;
+    return true;
+}
+
+/* The scales of blockwise weights are another tensor, whose own shape LiteRT ignores. */
+static bool add_block_scales(pnn_tflite_layer *layer) {
+    enum { SCALES, ZERO_POINTS, BLOCK_SIZE };
+    const pnn_tflite_node *node = &layer->node;
+    pnn_flat_table blocks = layer->weights.blocks;
+    pnn_tflite_tensor scales = pnn_tflite_use(node->graph, pnn_flat_int32(blocks, SCALES, 0));
+    pnn_tflite_tensor points =
+        pnn_tflite_use(node->graph, pnn_flat_int32(blocks, ZERO_POINTS, OMITTED_TENSOR));
+    if (points.seen && !(points.bytes.count && is_all_zeros(node, points))) {
+        pnn_tflite_refuse(node, "its blockwise weights have zero points");
+        return false;
+    }
+    const pnn_shape *weights = &layer->weights.info.shape;
+    int32_t size = pnn_flat_int32(blocks, BLOCK_SIZE, 0);
+    if (!layer->weights.id || !scales.id || !scales.bytes.count || weights->rank != 2 || size < 1 ||
+        weights->dims[1] % size != 0 ||
+        pnn_shape_elements(weights) / size != pnn_shape_elements(&scales.info.shape)) {
+        pnn_tflite_refuse(node, "its blockwise weights need a constant scale for each whole block");
+        return false;
+    }
+    scales.info.shape = (pnn_shape){2, {weights->dims[0], weights->dims[1] / size}};
+    pnn_tensor_id stored = pnn_builder_borrow(node->graph->builder, &scales.info,
+                                              scales.bytes.elements, scales.bytes.count);
+    layer->last = stored;
+    if (scales.info.type == PNN_FLOAT16) {
+        layer->last = pnn_tflite_temporary(node, &(pnn_tensor_info){.type = PNN_FLOAT32});
+        pnn_tflite_node widen = pnn_tflite_rewire(node, "dequantize", &stored, 1, &layer->last, 1);
+        pnn_tflite_emit(&widen, NULL, 0);
+    }
     return true;
 }
 
@@ -62,14 +101,16 @@ void pnn_tflite_fully_connected(const pnn_tflite_node *node) {
         pnn_tflite_refuse(node, "it has a quantisation specification of its own");
         return;
     }
-    pnn_tflite_layer layer = pnn_tflite_begin_layer(node, 0);
+    pnn_tflite_layer layer = pnn_tflite_begin_layer(node, 0, 3);
     if (format == SHUFFLED && !unshuffle(&layer)) return;
+    bool has_blocks = layer.weights.blocks.position != 0;
+    if (has_blocks && !add_block_scales(&layer)) return;
     pnn_tflite_layer_integer(&layer, "keep_dims", pnn_flat_uint8(node->options, KEEP_DIMS) != 0);
     if (format == PLAIN)
         pnn_tflite_layer_integer(&layer, "rounding",
                                  layer.weights.info.type == PNN_INT16 ? PNN_ROUND_Q15
                                                                       : PNN_ROUND_ONCE);
-    pnn_tflite_layer_dynamic(&layer, pnn_flat_uint8(node->options, ASYMMETRIC));
+    pnn_tflite_layer_dynamic(&layer, has_blocks || pnn_flat_uint8(node->options, ASYMMETRIC));
     pnn_tflite_emit_layer(&layer, ACTIVATION);
 }
 
@@ -89,7 +130,7 @@ void pnn_tflite_batch_matmul(const pnn_tflite_node *node) {
     enum { ADJOINT_X, ADJOINT_Y, ASYMMETRIC };
     bool transposes_left = pnn_flat_uint8(node->options, ADJOINT_X);
     bool transposes_right = pnn_flat_uint8(node->options, ADJOINT_Y);
-    pnn_tflite_layer layer = pnn_tflite_begin_layer(node, 0);
+    pnn_tflite_layer layer = pnn_tflite_begin_layer(node, 0, 2);
     if (is_constant_matrix(layer.weights) && !transposes_left) {
         /* It is a layer, whose weights a backend can pack once. */
         layer.node.spec.name = "fully_connected";
