@@ -17,7 +17,7 @@ C_FILES = $(wildcard $(shell git ls-files --cached --others --exclude-standard '
 
 .NOTPARALLEL:
 .PHONY: all demo test test-all test-native test-cross test-python test-sanitizers package \
-	lint format bench bench-models bench-execution corpus clean
+	lint format bench bench-models bench-execution corpus converted docs clean
 
 all:
 	$(call build,build)
@@ -29,7 +29,7 @@ demo: setup-build all
 test: setup-test test-native test-cross test-python
 
 test-all: PYTEST_ARGS += -m 'slow or not slow'
-test-all: test
+test-all: converted test
 
 test-native: setup-test
 	$(call check,build,-DPINNACE_BENCH=ON)
@@ -75,6 +75,18 @@ bench-execution: setup-build .venv/bench.installed package
 corpus: setup-corpus
 	$(PYTHON) -m scripts.corpus
 
+# Models fresh from TensorFlow's converter.
+converted: build-converted/done
+
+build-converted/done: scripts/convert_models.py .venv/converter/installed
+	.venv/converter/bin/python $< $(@D)
+	touch $@
+
+docs: setup-test
+	cmake -S . -B build $(CMAKE_ARGS) -DPINNACE_TESTS=ON
+	cmake --build build --parallel $(JOBS) --target operator_table
+	build/operator_table >docs/operators.md
+
 clean:
 	rm -rf build build-*/
 
@@ -85,4 +97,10 @@ setup-%:
 	@echo "Installing requirements/$*.txt into .venv"
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement requirements/$*.txt
+	touch $@
+
+.venv/converter/installed: requirements/converter.txt | setup-python
+	@echo "Installing $< into $(@D)"
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
 	touch $@

@@ -1,53 +1,61 @@
 """Published models agree with LiteRT's reference kernels, and give their known answers."""
 
 import functools
-import re
 
 import numpy as np
 import pytest
+from ai_edge_litert import schema_py_generated as schema
 from PIL import Image
 
 import pinnace
 from agreement import BACKENDS, assert_agree, random_values
-from tflite_files import run_litert
+from tflite_files import File, LiteRT
 
-AGREEING = [
-    "deeplabv3_257_float",
-    "mediapipe_face_detection_short_fp16",
-    "mediapipe_face_mesh_fp16",
-    "mediapipe_hand_landmark_lite_fp16",
-    "mediapipe_palm_detection_lite_fp16",
+SMALL = [
+    "ds_cnn_small_int16",
+    "dtln_int8",
     "micro_speech_int8",
+    "micro_wake_word_okay_nabu_int8",
     "mlperf_anomaly_float",
     "mlperf_anomaly_int8",
+    "mlperf_kws_hybrid",
     "mlperf_kws_int8",
     "mlperf_resnet8_float",
     "mlperf_resnet8_int8",
     "mlperf_vww_96_float",
     "mlperf_vww_96_int8",
+    "mnist_lstm_float",
+    "mnist_lstm_int8",
     "mobilenet_v1_025_128_uint8",
+    "multi_signature_toy",
+    "person_detect_int8",
+]
+
+# On any backend but `cpu`, these are slow tests.
+LARGE = [
+    "deeplabv3_257_float",
+    "edsr_super_resolution_int8",
+    "mediapipe_face_detection_full_sparse_fp16",
+    "mediapipe_face_detection_short_fp16",
+    "mediapipe_face_mesh_fp16",
+    "mediapipe_hand_landmark_lite_fp16",
+    "mediapipe_palm_detection_lite_fp16",
+    "mediapipe_selfie_segmentation_fp16",
     "mobilenet_v2_224_int8",
     "mobilenet_v2_224_uint8",
     "mobilenet_v3_small_224_uint8",
-    "multi_signature_toy",
+    "movenet_lightning_192_int8",
+    "ocr_bilstm_while_hybrid",
+    "ssd_mobilenet_v1_300_uint8",
+    "yamnet",
 ]
 
-# For each model that does not run yet, operators that its refusal must name.
-REFUSED = {
-    "ds_cnn_small_int16": {"CONV_2D", "SOFTMAX"},
-    "dtln_int8": {"UNIDIRECTIONAL_SEQUENCE_LSTM"},
-    "edsr_super_resolution_int8": {"DEPTH_TO_SPACE"},
-    "mediapipe_face_detection_full_sparse_fp16": {"DENSIFY", "DEPTH_TO_SPACE"},
-    "mediapipe_selfie_segmentation_fp16": {"Convolution2DTransposeBias"},
-    "micro_wake_word_okay_nabu_int8": {"CALL_ONCE", "VAR_HANDLE", "ASSIGN_VARIABLE", "SPLIT_V"},
-    "mlperf_kws_hybrid": {"CONV_2D"},
-    "mnist_lstm_float": {"UNIDIRECTIONAL_SEQUENCE_LSTM"},
-    "mnist_lstm_int8": {"UNIDIRECTIONAL_SEQUENCE_LSTM"},
-    "movenet_lightning_192_int8": {"ARG_MAX", "CAST", "GATHER_ND", "PACK"},
-    "ocr_bilstm_while_hybrid": {"WHILE", "TRANSPOSE"},
-    "ssd_mobilenet_v1_300_uint8": {"TFLite_Detection_PostProcess"},
-    "yamnet": {"RFFT2D", "COMPLEX_ABS"},
-}
+STATEFUL = {"dtln_int8", "micro_wake_word_okay_nabu_int8", "mnist_lstm_float", "mnist_lstm_int8"}
+
+# The reference resolver lacks RFFT2D and MediaPipe's transposed convolution.
+RESOLVERS = dict.fromkeys(
+    ["mediapipe_selfie_segmentation_fp16", "yamnet"], "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
+)
 
 PHOTOS = ("parrot.jpg", "cat.bmp", "face.jpg")
 
@@ -73,39 +81,96 @@ def noise(rng, tensor):
     return random_values(rng, tensor.dtype, tensor.default_shape)
 
 
-@functools.lru_cache(maxsize=1)
-def samples(corpus, name):
-    """Inputs, with LiteRT's outputs. Those are slow to make, so the backends share them."""
+def litert(corpus, name):
     content = model_path(corpus, name).read_bytes()
-    tensors = pinnace.load(content, backends="reference").inputs
-    rng = np.random.default_rng(0)
-    inputs = {f"noise {turn}": [noise(rng, tensor) for tensor in tensors] for turn in range(2)}
+    if name == "person_detect_int8":
+        # LiteRT refuses the file, whose biases name the axis of their filters.
+        mended = File()
+        mended.model = schema.ModelT.InitFromPackedBuf(content)
+        for tensor in mended.model.subgraphs[0].tensors:
+            if len(tensor.shape) == 1 and tensor.quantization:
+                tensor.quantization.quantizedDimension = 0
+        content = bytes(mended)
+    return LiteRT(content, RESOLVERS.get(name, "BUILTIN_REF"))
+
+
+@functools.lru_cache(maxsize=1)
+def frames(corpus, name):
+    """Consecutive inputs, with LiteRT's outputs. Those are slow to make, so backends share them."""
+    tensors = next(iter(pinnace.describe(model_path(corpus, name)).values())).inputs
+    rng, turns = np.random.default_rng(0), 50 if name in STATEFUL else 2
+    inputs = {f"noise {turn}": [noise(rng, tensor) for tensor in tensors] for turn in range(turns)}
     if len(tensors[0].shape) == 4:
         inputs |= {file: [photo(corpus / "inputs" / file, tensors[0])] for file in PHOTOS}
-    return [(label, values, run_litert(content, values)) for label, values in inputs.items()]
+    oracle = litert(corpus, name)
+    return [(label, values, oracle.run(values)) for label, values in inputs.items()]
 
 
 @pytest.mark.parametrize(
-    ("backend", "threads"), [("reference", 1), ("cpu", 1), ("cpu", 3), ("portable", 1)]
+    ("name", "backend", "threads"),
+    [
+        pytest.param(
+            name, backend, threads, marks=[pytest.mark.slow] * (name in LARGE and backend != "cpu")
+        )
+        for name in SMALL + LARGE
+        for backend, threads in [("reference", 1), ("cpu", 1), ("cpu", 3), ("portable", 1)]
+    ],
 )
-@pytest.mark.parametrize("name", AGREEING, scope="module")
 def test_model_agrees_with_litert(corpus, name, backend, threads):
     network = pinnace.load(model_path(corpus, name), threads, BACKENDS[backend])
-    for label, inputs, expected in samples(corpus, name):
-        assert_agree(network.run(inputs), expected, label)
+    assert bool(network.variables) == (name in STATEFUL)
+    stream = network.context()
+    for label, inputs, expected in frames(corpus, name):
+        assert_agree(stream.run(inputs), expected, label)
+
+
+def test_every_model_in_the_corpus_is_tested(corpus):
+    assert {path.stem for path in (corpus / "tflite").glob("*.tflite")} == {*SMALL, *LARGE}
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.parametrize("name", [name for name in AGREEING if name.startswith("mlperf")])
+@pytest.mark.parametrize("name", [name for name in SMALL if name.startswith("mlperf")])
 def test_open_batch_changes_between_runs(corpus, name, backend):
-    content = model_path(corpus, name).read_bytes()
-    network = pinnace.load(content, backends=BACKENDS[backend])
+    network = pinnace.load(model_path(corpus, name), backends=BACKENDS[backend])
     (tensor,) = network.inputs
     assert (tensor.shape[0], tensor.default_shape[0]) == (-1, 1)
     stream, rng = network.context(), np.random.default_rng(0)
     for batch in (1, 3, 2, 1):
         inputs = [np.concatenate([noise(rng, tensor) for _ in range(batch)])]
-        assert_agree(stream.run(inputs), run_litert(content, inputs), f"batch {batch}")
+        assert_agree(stream.run(inputs), litert(corpus, name).run(inputs), f"batch {batch}")
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize(
+    ("name", "pattern", "shapes"),
+    [
+        ("micro_speech_int8", (None, 1960), [(3, 1960), (1, 1960)]),
+        ("edsr_super_resolution_int8", (1, None, None, 3), [(1, 9, 14, 3), (1, 12, 7, 3)]),
+        ("mediapipe_face_mesh_fp16", (1, 192, 256, 3), [(1, 192, 256, 3)]),
+    ],
+)
+def test_input_that_the_file_fixes_can_be_resized(corpus, backend, name, pattern, shapes):
+    path, rng = model_path(corpus, name), np.random.default_rng(0)
+    (tensor,) = next(iter(pinnace.describe(path).values())).inputs
+    assert -1 not in tensor.shape[1:]
+    stream = pinnace.load(path, backends=BACKENDS[backend], shapes={tensor.name: pattern}).context()
+    for shape in shapes:
+        inputs = [random_values(rng, tensor.dtype, shape)]
+        assert_agree(stream.run(inputs), litert(corpus, name).run(inputs), str(shape))
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_every_signature_has_the_names_and_results_that_litert_gives_it(corpus, backend):
+    name, rng = "multi_signature_toy", np.random.default_rng(0)
+    network = pinnace.load(model_path(corpus, name), backends=BACKENDS[backend])
+    oracle = litert(corpus, name).interpreter
+    assert set(network.entries) == set(oracle.get_signature_list())
+    for key, entry in network.entries.items():
+        inputs = {tensor.name: noise(rng, tensor) for tensor in entry.inputs}
+        outputs = network.run(inputs, entry=key)
+        expected = oracle.get_signature_runner(key)(**inputs)
+        assert set(outputs) == set(expected)
+        assert_agree(outputs, [expected[each] for each in outputs], key)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -121,14 +186,27 @@ def test_person_detector_runs_although_its_biases_name_a_wrong_axis(corpus, back
     assert scores.argmax() == answer
 
 
-@pytest.mark.parametrize("name", REFUSED)
-def test_model_that_cannot_run_names_what_it_needs(corpus, name):
-    with pytest.raises(pinnace.Error) as caught:
-        pinnace.load(model_path(corpus, name))
-    assert caught.value.status == pinnace.Status.UNSUPPORTED
-    assert REFUSED[name] <= set(re.findall(r"node \d+ \((\w+):", str(caught.value)))
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_keyword_spotter_gives_the_int16_output_that_arm_published(corpus, backend):
+    network = pinnace.load(model_path(corpus, "ds_cnn_small_int16"), backends=BACKENDS[backend])
+    given, expected = (
+        np.load(corpus / "inputs" / f"ds_cnn_small_int16_{part}.npy")
+        for part in ("input", "expected")
+    )
+    assert_agree(network.run([given]), [expected])
 
 
-def test_every_model_in_the_corpus_is_tested(corpus):
-    names = {path.stem for path in (corpus / "tflite").glob("*.tflite")}
-    assert names == {*AGREEING, *REFUSED, "person_detect_int8"}
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("name", ["mnist_lstm_float", "mnist_lstm_int8"])
+def test_lstm_reads_the_ten_digits(corpus, name, backend):
+    network = pinnace.load(model_path(corpus, name), backends=BACKENDS[backend])
+    (tensor,), stream = network.inputs, network.context()
+    for digit in range(10):
+        with Image.open(corpus / "inputs" / f"digit_{digit}.png") as image:
+            pixels = np.asarray(image.convert("L")).reshape(tensor.default_shape) / 255
+        if tensor.quantization:
+            (scale,), (zero_point,) = tensor.quantization.scales, tensor.quantization.zero_points
+            pixels = np.round(pixels / scale) + zero_point
+        stream.reset()
+        (scores,) = stream.run([pixels.astype(tensor.dtype)]).values()
+        assert scores.argmax() == digit

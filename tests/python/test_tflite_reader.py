@@ -163,13 +163,13 @@ def test_one_error_lists_every_unsupported_node():
     file = File()
     value = file.input("float32", (1, 4))
     for _ in range(40):
-        value = file.apply("COS", [value], "float32")
+        value = file.apply("SKIP_GRAM", [value], "float32")
         value = file.apply("RELU", [value], "float32")
     value = file.apply("Blur", [value, file.integers([3])], "int16")
     file.output(file.apply("DIV", [value, value], "int16"))
     message = refusal(file)
     listed = re.findall(r"node (\d+) \((\w+):([^;]*)", message)
-    expected = [(str(index), "COS") for index in range(0, 80, 2)] + [("80", "Blur"), ("81", "DIV")]
+    expected = [(str(index), "SKIP_GRAM") for index in range(0, 80, 2)] + [("80", "Blur"), ("81", "DIV")]
     assert [node[:2] for node in listed] == expected
     assert re.search("float32.*float32.*not implemented", listed[0][2])
     assert re.search("float32.*int32.*int16.*custom operator", listed[40][2])
@@ -195,9 +195,7 @@ def test_operator_from_a_newer_schema_is_refused_by_its_code():
 @pytest.mark.parametrize(
     ("field", "value", "reason"),
     [
-        ("sparsity", schema.SparsityParametersT(), "is sparse"),
-        ("isVariable", True, "is a variable"),
-        ("externalBuffer", 1, "is stored outside"),
+        ("externalBuffer", 1, "is stored in another file"),
         ("type", schema.TensorType.INT2, "has type int2"),
         ("type", 99, "has a type that is newer"),
         ("buffer", 0, "is not an input, a constant or the result of an earlier node"),
@@ -209,18 +207,25 @@ def test_node_is_refused_for_its_operand(field, value, reason):
     assert re.search(rf"node 0 \(ADD:.*input 1 {reason}", refusal(file))
 
 
-def test_weights_after_the_flatbuffer_are_refused():
+@pytest.mark.parametrize(
+    ("field", "value", "reason"),
+    [
+        ("sparsity", schema.SparsityParametersT(), "is sparse"),
+        ("isVariable", True, "is a variable"),
+    ],
+)
+def test_node_is_refused_for_its_result(field, value, reason):
     file = add_constant()
-    file.model.buffers[1] = schema.BufferT(offset=4096, size=16)
-    assert "input 1 is stored outside" in refusal(file)
+    setattr(file.graph.tensors[2], field, value)
+    assert re.search(rf"node 0 \(ADD:.*output 0 {reason}", refusal(file))
 
 
-def test_blockwise_quantization_is_refused():
+def test_custom_quantization_is_refused():
     file = make_case("FULLY_CONNECTED", "int8", 0)
     quantization = file.graph.tensors[1].quantization
-    quantization.detailsType = schema.QuantizationDetails.BlockwiseQuantization
-    quantization.details = schema.BlockwiseQuantizationT()
-    assert "input 1 has blockwise" in refusal(file)
+    quantization.detailsType = schema.QuantizationDetails.CustomQuantization
+    quantization.details = schema.CustomQuantizationT()
+    assert "input 1 has multi-axis or custom quantisation" in refusal(file)
 
 
 @pytest.mark.parametrize(

@@ -140,7 +140,7 @@ pnn_flat_vector pnn_tflite_densify(pnn_tflite_subgraph *graph, const pnn_tflite_
                             : lay_out(&job, pnn_flat_child(tensor->table, TENSOR_SPARSITY), shape);
     size_t bytes = fault ? 0 : pnn_count_bytes(tensor->info.type, shape);
     if (bytes && graph->file->status == PNN_OK && pnn_flat_spend(graph->file, values.count))
-        job.dense = pnn_tflite_allocate(graph, bytes, 1);
+        job.dense = pnn_builder_elements(graph->builder, bytes);
     if (job.dense) fault = expand(&job, 0, 0, 0);
     if (fault)
         pnn_flat_fail(graph->file, PNN_BAD_MODEL, "sparse tensor %d: %s", tensor->index, fault);

@@ -2,7 +2,6 @@
 
 #include "formats/tflite/schema.h"
 #include "formats/tflite/variables.h"
-#include "graph/types.h"
 
 /* The operators that run subgraphs. */
 typedef struct call_form {
@@ -76,19 +75,6 @@ static void widen(pnn_shape *shape, const pnn_shape *other) {
         if (shape->dims[i] != other->dims[i]) shape->dims[i] = PNN_OPEN;
 }
 
-/* The tensor's elements if it is a plain, whole constant, and otherwise none. */
-static pnn_flat_vector plain_elements(pnn_tflite_subgraph *graph,
-                                      const pnn_tflite_declared *tensor) {
-    pnn_flat_vector bytes = pnn_tflite_stored_bytes(graph, tensor);
-    const pnn_shape *shape = &tensor->info.shape;
-    if (!bytes.count || pnn_flat_has(tensor->table, TENSOR_SPARSITY) ||
-        !pnn_shape_is_valid(shape) || pnn_shape_is_open(shape) ||
-        bytes.count < pnn_count_bytes(tensor->info.type, shape))
-        return (pnn_flat_vector){0};
-    bytes.count = pnn_count_bytes(tensor->info.type, shape);
-    return bytes;
-}
-
 /* Returns whether a first value can stand for the assignment. */
 static bool note_assignment(const site *at) {
     pnn_tflite_model *model = at->graph->model;
@@ -99,7 +85,7 @@ static bool note_assignment(const site *at) {
     pnn_tflite_variable *variable = handle->variable;
     pnn_tflite_declared value = pnn_tflite_declare(at->graph, pnn_flat_int32_at(at->inputs, 1));
     if (value.obstacle) return false;
-    pnn_flat_vector elements = plain_elements(at->graph, &value);
+    pnn_flat_vector elements = pnn_tflite_plain_elements(at->graph, &value);
     pnn_shape shape = elements.elements ? value.info.shape : pnn_tflite_computed_shape(&value);
     if (!variable->is_assigned) describe(variable, &value, shape);
     variable->is_assigned = true;

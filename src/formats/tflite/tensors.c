@@ -77,9 +77,6 @@ pnn_flat_vector pnn_tflite_stored_bytes(pnn_tflite_subgraph *graph,
 
 pnn_tensor_id pnn_tflite_borrow(pnn_tflite_subgraph *graph, const pnn_tensor_info *info,
                                 pnn_flat_vector bytes) {
-    if (bytes.count &&
-        (uintptr_t)bytes.elements - (uintptr_t)graph->file->data >= graph->file->length)
-        return pnn_builder_constant(graph->builder, info, bytes.elements, bytes.count);
     /* The builder copies what is misaligned, once for each tensor that shares it. */
     bool aligned = (uintptr_t)bytes.elements % pnn_type_size(info->type) == 0;
     if (!aligned && !pnn_flat_spend(graph->file, bytes.count)) return PNN_NO_TENSOR;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "formats/tflite/lower.h"
+#include "graph/types.h"
 
 static bool keys_equal(const pnn_tflite_variable_key *a, const pnn_tflite_variable_key *b) {
     return a->kind == b->kind && a->subgraph == b->subgraph && a->number == b->number &&
@@ -35,6 +36,18 @@ static pnn_tflite_variable *find_fixed(pnn_tflite_subgraph *graph, pnn_tflite_va
     return variable;
 }
 
+pnn_flat_vector pnn_tflite_plain_elements(pnn_tflite_subgraph *graph,
+                                      const pnn_tflite_declared *tensor) {
+    pnn_flat_vector bytes = pnn_tflite_stored_bytes(graph, tensor);
+    const pnn_shape *shape = &tensor->info.shape;
+    if (!bytes.count || pnn_flat_has(tensor->table, TENSOR_SPARSITY) ||
+        !pnn_shape_is_valid(shape) || pnn_shape_is_open(shape) ||
+        bytes.count < pnn_count_bytes(tensor->info.type, shape))
+        return (pnn_flat_vector){0};
+    bytes.count = pnn_count_bytes(tensor->info.type, shape);
+    return bytes;
+}
+
 pnn_tflite_variable *pnn_tflite_resource(pnn_tflite_subgraph *graph, pnn_flat_table options) {
     pnn_tflite_variable_key key = {.kind = PNN_TFLITE_RESOURCE};
     key.container = pnn_flat_string(options, VAR_HANDLE_CONTAINER);
@@ -48,7 +61,9 @@ pnn_tflite_variable *pnn_tflite_tensor_variable(pnn_tflite_subgraph *graph,
                                    tensor->info.name};
     pnn_tensor_info info = tensor->info;
     info.shape = pnn_tflite_saved_shape(tensor);
-    return find_fixed(graph, key, info);
+    pnn_tflite_variable *variable = find_fixed(graph, key, info);
+    if (variable) variable->first_value = pnn_tflite_plain_elements(graph, tensor);
+    return variable;
 }
 
 pnn_tflite_variable *pnn_tflite_called_flag(pnn_tflite_subgraph *graph, uint32_t callee) {
@@ -77,7 +92,8 @@ pnn_variable_id pnn_tflite_variable_id(pnn_tflite_subgraph *graph, pnn_tflite_va
     info.size = sizeof info;
     info.name = make_name(graph, &variable->key);
     info.default_shape = &variable->first_shape;
-    const void *data = graph->model->initializer_runs ? NULL : variable->first_value.elements;
+    bool is_set_later = variable->key.kind == PNN_TFLITE_RESOURCE && graph->model->initializer_runs;
+    const void *data = is_set_later ? NULL : variable->first_value.elements;
     size_t length = data ? variable->first_value.count : 0;
     /* The builder copies it, once for each variable that shares it. */
     if (!pnn_flat_spend(graph->file, length)) return 0;

@@ -19,9 +19,13 @@ typedef struct pnn_tflite_variable {
     pnn_tensor_info info; /* The shape is one that every value fits. */
     bool is_assigned;
     pnn_shape first_shape;
-    pnn_flat_vector first_value; /* From the model's initialiser. */
+    pnn_flat_vector first_value; /* Without one, real zeros. */
     pnn_variable_id id;          /* 0 until the builder has it. */
 } pnn_tflite_variable;
+
+/* What can be a first value: the elements of a dense constant. Any other tensor has none. */
+pnn_flat_vector pnn_tflite_plain_elements(pnn_tflite_subgraph *graph,
+                                          const pnn_tflite_declared *tensor);
 
 /* Each finds a variable, which it makes the first time. NULL means that reading has failed. */
 

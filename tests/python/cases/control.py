@@ -64,7 +64,7 @@ def oracle(case):
 
 def scalar_operation(case, operator, operands, dtype):
     result = case.tensor(dtype)
-    case.graph.tensors[result].hasRank = case.flag()
+    case.graph.tensors[result].hasRank = result % 2 == 0
     table = {"ADD": options("Add"), "MUL": options("Mul")}.get(operator)
     case.node(operator, operands, [result], table)
     return result

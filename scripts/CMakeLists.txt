@@ -1,0 +1,3 @@
+add_executable(operator_table operator_table.c)
+target_include_directories(operator_table PRIVATE ../src)
+target_link_libraries(operator_table PRIVATE pinnace_static)
