@@ -88,7 +88,7 @@ def test_recursion_is_refused(use):
         ("inputs", [], "subgraph 2 has 0 inputs and 1 outputs, not 1 and 1"),
         ("outputs", [2, 2], "subgraph 2 has 1 inputs and 2 outputs, not 1 and 1"),
         ("operators", [], "subgraph 2: output 0 is not an input"),
-        ("tensors", [schema.TensorT(type=schema.TensorType.INT32)], "passes float32 as int32"),
+        ("tensors", [schema.TensorT(type=schema.TensorType.INT32)] * 3, "passes float32 as int32"),
     ],
 )
 def test_subgraph_must_fit_its_node(use, field, value, cause):

@@ -165,15 +165,15 @@ def test_one_error_lists_every_unsupported_node():
     for _ in range(40):
         value = file.apply("SKIP_GRAM", [value], "float32")
         value = file.apply("RELU", [value], "float32")
-    value = file.apply("Blur", [value, file.integers([3])], "int16")
-    file.output(file.apply("DIV", [value, value], "int16"))
+    value = file.apply("Blur", [value, file.integers([3])], "bool")
+    file.output(file.apply("DIV", [value, value], "bool"))
     message = refusal(file)
-    listed = re.findall(r"node (\d+) \((\w+):([^;]*)", message)
-    expected = [(str(index), "SKIP_GRAM") for index in range(0, 80, 2)] + [("80", "Blur"), ("81", "DIV")]
-    assert [node[:2] for node in listed] == expected
-    assert re.search("float32.*float32.*not implemented", listed[0][2])
-    assert re.search("float32.*int32.*int16.*custom operator", listed[40][2])
-    assert re.search("int16.*int16.*int16", listed[41][2])
+    listed = {int(node[0]): node[1:] for node in re.findall(r"node (\d+) \((\w+):([^;]*)", message)}
+    expected = dict.fromkeys(range(0, 80, 2), "SKIP_GRAM") | {80: "Blur", 81: "DIV"}
+    assert {index: node[0] for index, node in listed.items()} == expected
+    assert re.search("float32.*float32.*not implemented", listed[0][1])
+    assert re.search("float32.*int32.*bool.*custom operator", listed[80][1])
+    assert re.search("bool.*bool.*bool", listed[81][1])
     assert "\n" not in message
 
 

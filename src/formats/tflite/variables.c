@@ -37,7 +37,7 @@ static pnn_tflite_variable *find_fixed(pnn_tflite_subgraph *graph, pnn_tflite_va
 }
 
 pnn_flat_vector pnn_tflite_plain_elements(pnn_tflite_subgraph *graph,
-                                      const pnn_tflite_declared *tensor) {
+                                          const pnn_tflite_declared *tensor) {
     pnn_flat_vector bytes = pnn_tflite_stored_bytes(graph, tensor);
     const pnn_shape *shape = &tensor->info.shape;
     if (!bytes.count || pnn_flat_has(tensor->table, TENSOR_SPARSITY) ||
