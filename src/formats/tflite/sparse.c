@@ -25,6 +25,7 @@ typedef struct index_list {
 } index_list;
 
 typedef struct level {
+    bool is_described;
     uint8_t format;
     int64_t dense_size;
     index_list segments;
@@ -34,7 +35,8 @@ typedef struct level {
 } level;
 
 typedef struct expansion {
-    level levels[MOST_LEVELS];
+    level by_axis[MOST_LEVELS];       /* The tensor's own axes, then the blocks'. */
+    const level *levels[MOST_LEVELS]; /* From the root down. */
     size_t level_count;
     size_t element_size;
     pnn_flat_vector values;
@@ -57,17 +59,19 @@ static size_t list_at(const index_list *list, size_t position) {
 
 /* Each of these returns what is wrong, or NULL. */
 
-/* `by_axis` gets each axis's level: first the tensor's own axes, then the blocks'. */
-static const char *read_levels(expansion *job, pnn_flat_table sparsity, level **by_axis) {
+static const char *read_levels(expansion *job, pnn_flat_table sparsity) {
     pnn_flat_vector order = pnn_flat_scalars(sparsity, SPARSITY_ORDER, sizeof(int32_t));
     pnn_flat_vector tables = pnn_flat_tables(sparsity, SPARSITY_LEVELS);
     if (order.count != job->level_count || tables.count != job->level_count)
         return "it does not describe each axis once";
     for (size_t i = 0; i < job->level_count; i++) {
         size_t axis = (uint32_t)pnn_flat_int32_at(order, i);
-        if (axis >= job->level_count || by_axis[axis]) return "it does not describe each axis once";
+        if (axis >= job->level_count || job->by_axis[axis].is_described)
+            return "it does not describe each axis once";
         pnn_flat_table table = pnn_flat_table_at(tables, i, "dimension");
-        level *each = by_axis[axis] = &job->levels[i];
+        level *each = &job->by_axis[axis];
+        job->levels[i] = each;
+        each->is_described = true;
         each->format = pnn_flat_uint8(table, LEVEL_FORMAT);
         each->dense_size = pnn_flat_int32(table, LEVEL_DENSE_SIZE, 0);
         each->segments = read_list(table, LEVEL_SEGMENTS_TYPE);
@@ -82,25 +86,25 @@ static const char *lay_out(expansion *job, pnn_flat_table sparsity, const pnn_sh
     size_t rank = (size_t)shape->rank;
     if (blocks.count > rank) return "it has more blocks than axes";
     job->level_count = rank + blocks.count;
-    level *by_axis[MOST_LEVELS] = {0};
-    const char *fault = read_levels(job, sparsity, by_axis);
+    level *by_axis = job->by_axis;
+    const char *fault = read_levels(job, sparsity);
     if (fault) return fault;
     for (size_t i = 0; i < rank; i++) {
-        by_axis[i]->extent = (size_t)shape->dims[i];
-        by_axis[i]->stride = (size_t)pnn_shape_product(shape, (int)i + 1, shape->rank);
+        by_axis[i].extent = (size_t)shape->dims[i];
+        by_axis[i].stride = (size_t)pnn_shape_product(shape, (int)i + 1, shape->rank);
     }
     for (size_t i = 0; i < blocks.count; i++) {
         size_t axis = (uint32_t)pnn_flat_int32_at(blocks, i);
-        level *block = by_axis[rank + i];
+        level *block = &by_axis[rank + i];
         if (axis >= rank || block->dense_size < 1 ||
-            by_axis[axis]->extent % (size_t)block->dense_size)
+            by_axis[axis].extent % (size_t)block->dense_size)
             return "a block does not divide its axis";
         block->extent = (size_t)block->dense_size;
-        block->stride = by_axis[axis]->stride;
-        by_axis[axis]->extent /= block->extent;
-        by_axis[axis]->stride *= block->extent;
+        block->stride = by_axis[axis].stride;
+        by_axis[axis].extent /= block->extent;
+        by_axis[axis].stride *= block->extent;
     }
-    for (const level *each = job->levels; each < job->levels + job->level_count; each++)
+    for (const level *each = by_axis; each < by_axis + job->level_count; each++)
         if (each->format == FORMAT_DENSE && each->dense_size != (int64_t)each->extent)
             return "a dense axis differs from its shape";
     return NULL;
@@ -115,7 +119,7 @@ static const char *expand(const expansion *job, size_t depth, size_t parent, siz
         memcpy(job->dense + offset * size, job->values.elements + parent * size, size);
         return NULL;
     }
-    const level *here = &job->levels[depth];
+    const level *here = job->levels[depth];
     bool is_dense = here->format == FORMAT_DENSE;
     if (!is_dense && parent + 1 >= here->segments.vector.count) return "it has too few segments";
     size_t begin = is_dense ? parent * here->extent : list_at(&here->segments, parent);
