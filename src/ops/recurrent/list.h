@@ -3,7 +3,11 @@
 #define PNN_OPS_RECURRENT_LIST_H
 
 /* clang-format off */
-#define PNN_RECURRENT_OPS(X)
+#define PNN_RECURRENT_OPS(X)                                                                       \
+    X(lstm)                                                                                        \
+    X(quantized_lstm_cell)                                                                         \
+    X(rnn)                                                                                         \
+    X(svdf)
 /* clang-format on */
 
 #endif
