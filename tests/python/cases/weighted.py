@@ -158,11 +158,8 @@ def mediapipe_transposed_convolution(case):
     case.resolver = "AUTO"
     strides = case.pick((2, 2), (2, 2), (case.between(1, 3), case.between(1, 3)))
     kernel = [stride + case.between(0, 2) for stride in strides]
-    image, channels, padding = case.image(), case.pick(*CHANNELS), case.pick(SAME, VALID)
-    sizes = [
-        size * stride + (extent - stride) * (padding == VALID)
-        for size, extent, stride in zip(image[1:3], kernel, strides, strict=True)
-    ]
+    image, channels, padding = case.image(2, 2), case.pick(*CHANNELS), case.pick(SAME, VALID)
+    sizes = transposed_sizes(case, image[1:3], kernel, strides, padding)
     inputs = [
         case.operand(image, None),
         case.operand([channels, *kernel, image[3]], None, constant=True),
@@ -258,8 +255,8 @@ def batch_matmul(case):
         "BatchMatMul", adjX=adjoint_x, adjY=adjoint_y, asymmetricQuantizeInputs=case.flag()
     )
     layer.finish([layer.input, layer.weights], table)
-    # With more batch axes, LiteRT takes the zero points and the weights' sums of other matrices.
-    if case.kind == "dynamic" and table.asymmetricQuantizeInputs and len(batch) > 1:
+    # With more batch axes, LiteRT takes the scales, zero points or sums of other matrices.
+    if case.kind == "dynamic" and len(batch) > 1:
         expect_as_with_one_batch_axis(case, layer, table)
 
 

@@ -8,8 +8,7 @@ pnn_tflite_tensor pnn_tflite_signed_weights(const pnn_tflite_node *node,
         pnn_tflite_allocate(node->graph, quantization->count, sizeof(int32_t));
     if (!quantization->zero_points) return (pnn_tflite_tensor){0};
     weights.info.type = PNN_INT8;
-    weights.id = pnn_builder_borrow(node->graph->builder, &weights.info, weights.bytes.elements,
-                                    weights.bytes.count);
+    weights.id = pnn_tflite_borrow(node->graph, &weights.info, weights.bytes);
     return weights;
 }
 
@@ -25,7 +24,7 @@ pnn_tflite_layer pnn_tflite_begin_layer(const pnn_tflite_node *node, size_t inpu
                               .bias = pnn_tflite_input(node, pnn_max(input_position, 1) + 1)};
     /* The first converters had no int8, and called their signed dynamic-range weights uint8. */
     if (layer.input.info.type == PNN_FLOAT32 && layer.weights.info.type == PNN_UINT8 &&
-        layer.weights.bytes.count)
+        layer.weights.bytes.count && pnn_zero_point(&layer.weights.info, 0) == 0)
         layer.weights = pnn_tflite_signed_weights(node, layer.weights);
     return layer;
 }

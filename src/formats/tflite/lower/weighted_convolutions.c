@@ -107,6 +107,25 @@ void pnn_tflite_transpose_conv(const pnn_tflite_node *node) {
     emit_window(layer, 2, ACTIVATION, false);
 }
 
+/* The output's declared shape as an operand, if it is not what the padding gives by itself. */
+static pnn_tensor_id unusual_shape(const pnn_tflite_layer *layer, const int64_t strides[2],
+                                   bool is_same) {
+    pnn_shape output = pnn_tflite_output(&layer->node, 0).info.shape;
+    const pnn_shape *input = &layer->input.info.shape;
+    const pnn_shape *filter = &layer->weights.info.shape;
+    if (output.rank != 4 || input->rank != 4 || filter->rank != 4) return PNN_NO_TENSOR;
+    bool is_usual = true;
+    for (int axis = 1; axis <= 2; axis++) {
+        /* A 1 may stand for a size that the converter did not know. */
+        if (output.dims[axis] <= 1) return PNN_NO_TENSOR;
+        int64_t stride = strides[axis - 1];
+        int64_t last = is_same ? stride : filter->dims[axis];
+        is_usual = is_usual && output.dims[axis] == (input->dims[axis] - 1) * stride + last;
+    }
+    if (is_usual) return PNN_NO_TENSOR;
+    return pnn_tflite_constant(&layer->node, PNN_INT64, (pnn_shape){1, {4}}, output.dims);
+}
+
 /* Its options are the bytes of a C struct. */
 void pnn_tflite_mediapipe_transpose_conv(const pnn_tflite_node *node) {
     enum { PADDING_KIND, STRIDE_WIDTH, STRIDE_HEIGHT, FIELDS };
@@ -121,6 +140,7 @@ void pnn_tflite_mediapipe_transpose_conv(const pnn_tflite_node *node) {
     int64_t strides[] = {pnn_flat_int32_at(fields, STRIDE_HEIGHT),
                          pnn_flat_int32_at(fields, STRIDE_WIDTH)};
     pnn_tflite_layer layer = pnn_tflite_begin_layer(node, INPUT, 3);
+    layer.last = unusual_shape(&layer, strides, padding == SAME);
     pnn_tflite_layer_integers(&layer, "strides", strides, 2);
     pnn_tflite_layer_integer(&layer, "groups", 1);
     if (padding == SAME) pnn_tflite_layer_integer(&layer, "padding", PNN_PADDING_SAME);

@@ -18,12 +18,12 @@ static pnn_tensor_id rearrange(const pnn_tflite_node *node, pnn_tflite_tensor ma
     size_t size = pnn_type_size(matrix.info.type);
     size_t count = rows * columns;
     if (!pnn_flat_spend(node->graph->file, count * size)) return PNN_NO_TENSOR;
-    uint8_t *copy = pnn_tflite_allocate(node->graph, count, size);
+    uint8_t *copy = pnn_builder_elements(node->graph->builder, count * size);
     if (!copy) return PNN_NO_TENSOR;
     for (size_t i = 0; i < count; i++)
         memcpy(copy + i * size,
                matrix.bytes.elements + find(rows, columns, i / columns, i % columns) * size, size);
-    return pnn_builder_constant(node->graph->builder, &matrix.info, copy, count * size);
+    return pnn_builder_borrow(node->graph->builder, &matrix.info, copy, count * size);
 }
 
 enum { TILE_ROWS = 4, TILE_COLUMNS = 16 };
@@ -78,8 +78,7 @@ static bool add_block_scales(pnn_tflite_layer *layer) {
         return false;
     }
     scales.info.shape = (pnn_shape){2, {weights->dims[0], weights->dims[1] / size}};
-    pnn_tensor_id stored = pnn_builder_borrow(node->graph->builder, &scales.info,
-                                              scales.bytes.elements, scales.bytes.count);
+    pnn_tensor_id stored = pnn_tflite_borrow(node->graph, &scales.info, scales.bytes);
     layer->last = stored;
     if (scales.info.type == PNN_FLOAT16) {
         layer->last = pnn_tflite_temporary(node, &(pnn_tensor_info){.type = PNN_FLOAT32});
