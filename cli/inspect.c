@@ -74,7 +74,9 @@ static bool describe_plan(session *work, size_t entry_index, cJSON *object) {
         tally(member(placement, backend, cJSON_CreateObject), node->name);
     }
     json_add_nodes(object, entry->nodes, entry->node_count);
-    if (!session_plan(work)) return false;
+    pnn_status status = pnn_context_plan(work->context, work->request, &work->plan, &work->error);
+    if (status == PNN_INPUT_NEEDED) json_add_text(object, "not_planned", work->error.text);
+    if (status != PNN_OK) return status == PNN_INPUT_NEEDED || session_check(work, status);
     json_add_count(object, "steps", work->plan->step_count);
     json_add_count(object, "arena_bytes", work->plan->arena_bytes);
     json_add_count(object, "bytes_copied", work->plan->bytes_copied);
@@ -90,6 +92,9 @@ static bool gather(session *work, cJSON *report) {
         describe_source(entry, json_append(entries));
         if (work->options->entry) break;
     }
+    cJSON *variables = cJSON_AddArrayToObject(report, "variables");
+    for (index = 0; pnn_model_variable(work->model, index); index++)
+        json_append_tensor(variables, pnn_model_variable(work->model, index));
     bool done = session_prepare(work, report);
     if (done) json_add_count(report, "weight_bytes", pnn_network_weight_bytes(work->network));
     index = work->entry_index;
@@ -124,8 +129,9 @@ static void print_real_time(const cJSON *step) {
     }
     say_field("real-time", "no, because of the step \"%s\"", json_text(step, "name"));
     for (cJSON *node = json_first(step, "nodes"); node; node = node->next) {
-        say_field("", "for node %.0f (%s) on %s", json_number(node, "origin_index"),
-                  json_text(node, "origin"), json_text(node, "backend"));
+        const char *backend = json_text(node, "backend");
+        say_field("", "for node %.0f (%s)%s%s", json_number(node, "origin_index"),
+                  json_text(node, "origin"), backend ? " on " : "", backend ? backend : "");
     }
 }
 
@@ -150,6 +156,7 @@ static void print_entry(const cJSON *entry) {
             field = "";
         }
     }
+    if (json_item(entry, "not_planned")) say_field("steps", "%s", json_text(entry, "not_planned"));
     if (!json_item(entry, "steps")) return;
     say_field("steps", "%.0f, copying %s of inputs and outputs", json_number(entry, "steps"),
               bytes_text(json_number(entry, "bytes_copied")).text);
@@ -162,6 +169,9 @@ static void print(const cJSON *report) {
     if (json_item(report, "weight_bytes")) {
         session_print(report);
         say_field("weights", "%s", bytes_text(json_number(report, "weight_bytes")).text);
+    }
+    for (cJSON *variable = json_first(report, "variables"); variable; variable = variable->next) {
+        print_tensor("variable", variable);
     }
     for (cJSON *entry = json_first(report, "entries"); entry; entry = entry->next) {
         print_entry(entry);

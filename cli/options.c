@@ -121,6 +121,8 @@ static const flag flags[] = {
      .help = "Run once on zeros before the first run"},
     {"entry", "NAME", ALL, INTO(parse_text, entry),
      .help = "Choose one of the model's entry points (signatures)"},
+    {"shape", "[NAME=]D,D", ALL, INTO(parse_list, shapes),
+     .help = "Resize an input, whatever the model declares; ? leaves one open"},
     {"threads", "N", ALL, INTO(parse_count, threads),
      .help = "Threads that share a run; 0 is automatic (default 1)", 0, 1024},
     {"backend", "A,B", ALL, INTO(parse_text, backends),
@@ -230,4 +232,7 @@ bool options_parse(int argc, char **argv, options *self) {
     return self->model || fail("%s needs a model; try pinnace %s --help", name, name);
 }
 
-void options_free(options *self) { free(self->inputs.items); }
+void options_free(options *self) {
+    free(self->inputs.items);
+    free(self->shapes.items);
+}

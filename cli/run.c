@@ -5,7 +5,7 @@
 static bool run_once(session *work, cJSON *report) {
     const options *chosen = work->options;
     if (chosen->trace && !session_new_context(work, true)) return false;
-    if (!session_warm_up(work) || !session_run(work)) return false;
+    if (!session_warm_up(work) || !session_run(work) || !session_fetch_outputs(work)) return false;
     session_report_copies(work, report);
     if (chosen->dump_folder) json_add_text(report, "dump_folder", chosen->dump_folder);
     return !chosen->trace || session_write_trace(work, report);
@@ -16,7 +16,7 @@ static bool gather(session *work, cJSON *report) {
     labels names = {0};
     bool done = session_prepare(work, report) && (!label_path || labels_read(label_path, &names)) &&
                 inputs_read(work, MISSING_IS_AN_ERROR, report) && session_bind(work) &&
-                outputs_check_labels(work, &names) && run_once(work, report) &&
+                run_once(work, report) && outputs_check_labels(work, &names) &&
                 outputs_report(work, &names, report);
     labels_free(&names);
     return done;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "shapes.h"
 #include "timing.h"
 
 /* Holds any message but the list of unsupported nodes, which has no bound. */
@@ -49,10 +50,12 @@ bool session_load(session *self, const options *chosen) {
     return session_check(self, status) && (!chosen->entry || find_entry(self, chosen->entry));
 }
 
-static bool prepare_network(session *self) {
+static bool prepare_resized(session *self, const pnn_input_shape *shapes) {
     pnn_network_options wanted = {.size = sizeof wanted,
                                   .backends = self->options->backends,
-                                  .cache_folder = self->options->cache_folder};
+                                  .cache_folder = self->options->cache_folder,
+                                  .input_shapes = shapes,
+                                  .input_shape_count = self->options->shapes.count};
     double start = now_ms();
     pnn_status status = pnn_network_prepare(self->model, &wanted, &self->network, &self->error);
     self->prepare_ms = now_ms() - start;
@@ -61,6 +64,15 @@ static bool prepare_network(session *self) {
         status = pnn_network_prepare(self->model, &wanted, &self->network, &self->error);
     }
     return session_check(self, status);
+}
+
+static bool prepare_network(session *self) {
+    const text_list *arguments = &self->options->shapes;
+    pnn_input_shape *shapes = new_array(arguments->count, sizeof *shapes);
+    bool done = shapes_parse(arguments, pnn_model_entry(self->model, self->entry_index), shapes) &&
+                prepare_resized(self, shapes);
+    free(shapes);
+    return done;
 }
 
 static bool start_pool(session *self) {
@@ -189,8 +201,12 @@ bool session_bind(session *self) {
     if (!session_plan(self)) return false;
     const pnn_shape *shapes = pnn_request_report(self->request)->output_shapes;
     for (size_t index = 0; index < self->entry->output_count; index++) {
-        if (!tensor_allocate(&self->outputs[index], &shapes[index])) return false;
-        pnn_binding binding = binding_of(self->outputs, index);
+        bool held =
+            self->plan->shapes_vary && pnn_shape_elements(&self->entry->outputs[index]->shape) < 0;
+        if (!held && !tensor_allocate(&self->outputs[index], &shapes[index])) return false;
+        pnn_binding binding =
+            held ? (pnn_binding){.size = sizeof binding, .index = index, .held = true}
+                 : binding_of(self->outputs, index);
         pnn_status status = pnn_request_bind_outputs(self->request, &binding, 1, &self->error);
         if (!session_check(self, status)) return false;
     }
@@ -204,6 +220,17 @@ bool session_warm_up(session *self) {
 
 bool session_run(session *self) {
     return session_check(self, pnn_run(self->context, self->request, NULL, &self->error));
+}
+
+bool session_fetch_outputs(session *self) {
+    const pnn_report *last = pnn_request_report(self->request);
+    for (size_t index = 0; index < self->entry->output_count; index++) {
+        tensor *output = &self->outputs[index];
+        if (output->data) continue;
+        if (!tensor_allocate(output, &last->output_shapes[index])) return false;
+        memcpy(output->data, last->outputs[index], output->length);
+    }
+    return true;
 }
 
 void session_report_copies(const session *self, cJSON *report) {

@@ -49,13 +49,17 @@ bool session_new_context(session *self, bool profile);
 /* Plans for the inputs that are bound, and for the default shapes of the others. */
 bool session_plan(session *self);
 
-/* Binds the inputs, which must be allocated, plans, then allocates and binds the outputs. */
+/* Binds the inputs, which must be allocated, plans, then allocates and binds the outputs. One whose
+ * shape depends on values is held by the context instead. */
 bool session_bind(session *self);
 
 /* Does nothing without --warm-up. */
 bool session_warm_up(session *self);
 
 bool session_run(session *self);
+
+/* Copies the held outputs of the last run to the session's tensors. */
+bool session_fetch_outputs(session *self);
 
 /* Adds the last run's "bytes_copied" and "bytes_transferred" to the report. */
 void session_report_copies(const session *self, cJSON *report);

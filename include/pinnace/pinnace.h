@@ -56,8 +56,8 @@ typedef enum pnn_status {
     PNN_WAIT_FAILED = 17,    /* A descriptor that the run waited on reported an error. */
     PNN_PENDING = 18,        /* From pnn_fence_wait: the run has not ended yet. */
     PNN_LOOP_TIMED_OUT = 19, /* For `loop_timeout_ns`. */
-    PNN_BAD_VALUE = 20 /* An operator met a value that it has no result for, such as an index that
-                          is out of range. */
+    PNN_BAD_VALUE = 20,      /* An operator has no result for a value, such as a wild index. */
+    PNN_INPUT_NEEDED = 21    /* From planning: an input that it must read is not bound. */
 } pnn_status;
 
 /* A few words for a status, such as "bad model". */

@@ -32,6 +32,7 @@ class Status(enum.IntEnum):
     PENDING = 18
     LOOP_TIMED_OUT = 19
     BAD_VALUE = 20
+    INPUT_NEEDED = 21
 
 
 class Error(Exception):

@@ -28,6 +28,7 @@ const char *pnn_status_name(pnn_status status) {
         [PNN_PENDING] = "pending",
         [PNN_LOOP_TIMED_OUT] = "loop timed out",
         [PNN_BAD_VALUE] = "bad value",
+        [PNN_INPUT_NEEDED] = "input needed",
     };
     return (size_t)status < PNN_COUNT(names) ? names[status] : "unknown status";
 }

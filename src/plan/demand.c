@@ -45,7 +45,7 @@ static pnn_status read_input(pnn_expansion *expansion, pnn_tensor *tensor) {
                         name, PNN_MAX_DECIDING_ELEMENTS);
     if (bytes && !given->data)
         return pnn_fail(
-            expansion->error, PNN_NEEDS_VALUES,
+            expansion->error, PNN_INPUT_NEEDED,
             "input '%s' decides a shape or a branch, so it must be bound before planning", name);
     plan->forms[input].data = tensor->data = pnn_arena_copy(&plan->arena, given->data, bytes, 1);
     tensor->is_constant = true;

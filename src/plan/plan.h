@@ -14,9 +14,6 @@
 #define PNN_MAX_DEVICES 8
 #define PNN_MAX_SPACES (1 + PNN_MAX_DEVICES)
 
-/* From planning, when it must read an input that has no `data`. */
-#define PNN_NEEDS_VALUES PNN_PENDING
-
 /* All that a plan depends on in a binding. */
 typedef struct pnn_form {
     pnn_shape shape;   /* Of an input. */

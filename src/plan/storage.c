@@ -77,11 +77,14 @@ pnn_status pnn_plan_storage(pnn_planner *planner, pnn_error *error) {
         pnn_storage_of(planner, pnn_binding_port(graph, i)->tensor)->is_binding |=
             !plan->forms[i].held && !plan->forms[i].is_private;
 
-    /* The first output that can take a computed tensor, or a view of one, is where it lives. */
+    /* The first output that can take a computed tensor, or a view of one, is where it lives. The
+     * state leaves it to a held one. */
     for (size_t i = graph->input_count; i < pnn_binding_count(graph); i++) {
         const pnn_form *form = &plan->forms[i];
         pnn_storage *storage = pnn_storage_of(planner, pnn_binding_port(graph, i)->tensor);
-        if (storage->dense.location.kind == PNN_IN_ARENA && !form->misaligned && !form->held)
+        storage->dense.is_held |= form->held;
+        bool yields = form->held || (form->is_private && storage->dense.is_held);
+        if (storage->dense.location.kind == PNN_IN_ARENA && !form->misaligned && !yields)
             storage->dense.location = in_binding(i);
     }
     return PNN_OK;

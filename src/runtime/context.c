@@ -111,9 +111,8 @@ pnn_status pnn_context_find_instance(pnn_context *context, pnn_instance **instan
 
 pnn_status pnn_context_choose_plan(pnn_context *context, pnn_request *request, pnn_error *error) {
     pnn_state_offer(&context->variables, request);
-    pnn_status status = pnn_context_find_instance(context, context->instances, PNN_PINNED_PLANS,
-                                                  request->graph, 0, request->forms, error);
-    return status == PNN_NEEDS_VALUES ? PNN_INVALID_ARGUMENT : status;
+    return pnn_context_find_instance(context, context->instances, PNN_PINNED_PLANS, request->graph,
+                                     0, request->forms, error);
 }
 
 pnn_status pnn_with_plan(pnn_context *context, pnn_request *request,

@@ -113,8 +113,10 @@ static pnn_status begin_segment(pnn_context *context, pnn_request *request, pnn_
                                 pnn_error *error) {
     pnn_flow *flow = context->flow;
     const pnn_frame *frame = flow->top;
-    PNN_TRY(pnn_context_find_instance(context, flow->instances, PNN_PINNED_SEGMENTS, frame->graph,
-                                      frame->position, frame->forms, error));
+    pnn_status status =
+        pnn_context_find_instance(context, flow->instances, PNN_PINNED_SEGMENTS, frame->graph,
+                                  frame->position, frame->forms, error);
+    PNN_TRY(pnn_program_blame(&context->network->program, frame->graph, status, error));
     const pnn_plan *plan = flow->instances[0]->plan;
     PNN_TRY(pnn_context_reserve(context, flow->instances[0], request, error));
     for (size_t i = 0; i < plan->graph.input_count; i++)

@@ -118,7 +118,7 @@ static pnn_status plan_declared_shapes(pnn_network *network, const pnn_graph *gr
                            &(pnn_plan_key){.graph = graph, .threads = 1, .forms = forms}, &plan,
                            &(pnn_error){text, sizeof text, 0});
     pnn_plan_release(plan);
-    return status == PNN_OK || status == PNN_NEEDS_VALUES ? PNN_OK
+    return status == PNN_OK || status == PNN_INPUT_NEEDED ? PNN_OK
                                                           : pnn_fail(error, status, "%s", text);
 }
 

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "support/bindings.h"
+#include "support/loops.h"
 #include "support/support.h"
 #include "support/system.h"
 
@@ -79,12 +80,16 @@ typedef struct scenario {
     void (*misdeed)(void); /* Shows that the watch sees what it is meant to. */
 } scenario;
 
-static session start_classifier(const scenario *what) {
+static pnn_environment *mapping_environment(void) {
     pnn_allocator allocator = {NULL, map_block, unmap_block};
     pnn_environment_options options = {.size = sizeof options, .allocator = &allocator};
     pnn_environment *environment;
     ASSERT_OK(pnn_environment_create(&options, &environment, why()));
-    graph *g = new_graph_in(environment, 1);
+    return environment;
+}
+
+static session start_classifier(const scenario *what) {
+    graph *g = new_graph_in(mapping_environment(), 1);
     add_classifier(g, what->type, PNN_OPEN);
     return start_graph(g, what->backends);
 }
@@ -162,6 +167,38 @@ static verdict watch_camera(const scenario *what) {
     return right && last_report(&s)->bytes_copied == 0 ? CLEAN : WRONG;
 }
 
+/* A variable, and a loop whose length an input decides. */
+static verdict watch_stream(const scenario *what) {
+    enum { LENGTH = 5000 };
+    graph *g = new_graph_in(mapping_environment(), 1);
+    variable total = new_variable(g, "total", FLOAT32, SHAPE(LENGTH), SHAPE(LENGTH), NULL);
+    write_variable(g, total,
+                   repeat(g, read_variable(g, total), input(g, INT32, SCALAR), increment, NULL));
+    output(g, node(g, FLOAT32, OPERANDS(read_variable(g, total), INDEXES(g, 0)), "mean"));
+    session s = start_graph(g, what->backends);
+    int32_t turns[1];
+    float mean[1] = {0};
+    char saved[LENGTH * sizeof(float) + 100];
+    memset(saved, 1, sizeof saved);
+    BIND_INPUT(&s, 0, turns), BIND_OUTPUT(&s, 0, mean);
+    for (turns[0] = 1; turns[0] <= 2; turns[0]++)
+        ASSERT_OK(pnn_context_allocate(s.context, s.request, why()));
+
+    forbid_system_calls(false);
+    calls = 0;
+    long faults = page_faults();
+    size_t length;
+    bool right = true;
+    for (turns[0] = 1; turns[0] <= 2; turns[0]++)
+        right = right && pnn_run(s.context, s.request, NULL, NULL) == PNN_OK &&
+                pnn_context_save(s.context, saved, sizeof saved, &length, NULL) == PNN_OK &&
+                pnn_context_reset(s.context, NULL) == PNN_OK &&
+                pnn_context_restore(s.context, saved, length, NULL) == PNN_OK;
+    if (calls) return ALLOCATION_OR_LOCK;
+    if (page_faults() != faults) return PAGE_FAULT;
+    return right && mean[0] > 2.99F && mean[0] < 3.01F ? CLEAN : WRONG;
+}
+
 static const char *judge_by(verdict (*watch)(const scenario *), scenario what) {
     pid_t child = fork();
     if (child == 0) {
@@ -193,6 +230,11 @@ TEST(first_run_with_new_bindings_is_real_time) {
             assert_string_equal(judge((scenario){kernel_types[t], *name, NULL}), "clean");
         }
     }
+}
+
+TEST(state_and_unrolled_loops_are_real_time_from_the_first_run) {
+    assert_string_equal(judge_by(watch_stream, (scenario){PNN_FLOAT32, "cpu,reference", NULL}),
+                        "clean");
 }
 
 static void make_system_call(void) { getppid(); }

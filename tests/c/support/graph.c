@@ -182,6 +182,33 @@ tensor node(graph *g, encoding form, operands inputs, const char *format, ...) {
     return value;
 }
 
+void begin_body(graph *g, const char *name) {
+    pnn_builder_begin_body(g->builder, name);
+    LIST(g, "\n  body %s", name);
+}
+
+int end_body(graph *g) {
+    LIST(g, "\n  end");
+    return (int)pnn_builder_end_body(g->builder);
+}
+
+variable new_variable(graph *g, const char *name, encoding form, pnn_shape shape, pnn_shape first,
+                      const void *data) {
+    pnn_tensor_info info = describe(&form, shape);
+    info.name = name;
+    info.default_shape = &first;
+    return (variable){pnn_builder_variable(g->builder, &info, data, byte_length(form.type, first)),
+                      form};
+}
+
+tensor read_variable(graph *g, variable from) {
+    return (tensor){.id = pnn_builder_read(g->builder, from.id), .encoding = from.encoding};
+}
+
+void write_variable(graph *g, variable to, tensor value) {
+    pnn_builder_write(g->builder, to.id, value.id);
+}
+
 graph *square_graph(int64_t length) {
     graph *g = new_graph(0);
     tensor x = input(g, FLOAT32, SHAPE(length));

@@ -86,6 +86,26 @@ void add_node(graph *g, operands outputs, operands inputs, const char *text);
 __attribute__((format(printf, 4, 5))) tensor node(graph *g, encoding form, operands inputs,
                                                   const char *format, ...);
 
+/* Between these, the functions above add to a body. The result is for "then=%d" and the like. */
+void begin_body(graph *g, const char *name);
+int end_body(graph *g);
+
+typedef struct variable {
+    pnn_variable_id id;
+    encoding encoding;
+} variable;
+
+/* `first` is the first value's shape, and `data` may be NULL. */
+variable new_variable(graph *g, const char *name, encoding form, pnn_shape shape, pnn_shape first,
+                      const void *data);
+tensor read_variable(graph *g, variable from);
+void write_variable(graph *g, variable to, tensor value);
+
+#define FLOAT(g, value) constant(g, FLOAT32, SCALAR, ARRAY(float, value))
+#define INTEGER(g, value) constant(g, INT32, SCALAR, ARRAY(int32_t, value))
+#define BOOL PLAIN(PNN_BOOL)
+#define ANY_SHAPE ((pnn_shape){.rank = PNN_OPEN})
+
 /* y = x * x, on float32 vectors. Every backend runs it. */
 graph *square_graph(int64_t length);
 
