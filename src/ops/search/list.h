@@ -3,7 +3,9 @@
 #define PNN_OPS_SEARCH_LIST_H
 
 /* clang-format off */
-#define PNN_SEARCH_OPS(X)
+#define PNN_SEARCH_OPS(X)                                                                          \
+    X(bucketize) X(combine_embeddings) X(detect_boxes) X(hash_projection) X(look_up_keys)          \
+    X(nonzero) X(suppress_boxes) X(top_k) X(unique)
 /* clang-format on */
 
 #endif
