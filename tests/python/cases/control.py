@@ -45,10 +45,10 @@ class Rows:
         return self.gather(self.join(first, second), rows)
 
 
-def oracle(case):
+def complex_oracle(case):
     """LiteRT cannot concatenate complex64, so it runs those bytes as int64."""
     if case.kind != "complex64":
-        return LiteRT(bytes(case)).run
+        return None
     twin = File()
     twin.model = copy.deepcopy(case.model)
     for tensor in (tensor for graph in twin.model.subgraphs for tensor in graph.tensors):
@@ -98,7 +98,7 @@ def branch(case):
         condition = case.constant(np.array(case.flag()))
     operands = [case.input("bool", ()), rows.input(), case.pick(rows.input, rows.constant)()]
     case.output(*add_branch(case, rows, condition, operands, 2))
-    case.expected, case.runs = oracle(case), 5
+    case.expected, case.runs = complex_oracle(case), 5
 
 
 def add_loop(case, counting, carried, declare, turn):
@@ -161,7 +161,7 @@ def loop(case):
     carried = [rows.input(), *(case.pick(rows.input, rows.constant)() for _ in range(3))]
     counter, results = add_loop(case, counting, carried, declare, case.pick(turn, turn, nested))
     case.output(counter, *results)
-    case.expected, case.runs = oracle(case), 3
+    case.expected, case.runs = complex_oracle(case), 3
 
 
 def call(case):
@@ -185,9 +185,10 @@ def call(case):
         callee = index
     operands = [rows.input(), case.pick(rows.input, rows.constant)()]
     case.output(*add_call(callee, add_call(callee, operands)))
-    case.expected = oracle(case)
+    case.expected = complex_oracle(case)
     # LiteRT has no CALL, so it runs the same subgraphs as composites.
     if case.operator == "CALL":
+        case.expected = case.expected or LiteRT(bytes(case)).run
         for node in calls:
             code = case.model.operatorCodes[node.opcodeIndex]
             code.builtinCode = code.deprecatedBuiltinCode = schema.BuiltinOperator.CALL
@@ -201,10 +202,11 @@ def call(case):
 def variables(case):
     """Two variables that differ only in their container. One is updated in one of several ways."""
     rows, grows = Rows(case), case.between(0, 3) == 0
-    held = [-1, rows.shape[1]] if grows else rows.shape
+    # LiteRT cuts what it reads to the declared size, unless no shape is declared.
+    held = () if grows else rows.shape
 
     def read(variable, shape):
-        value = rows.tensor(shape)
+        value = case.tensor(case.dtype, shape, rows.quantization)
         case.node("READ_VARIABLE", [variable], [value])
         return value
 
@@ -246,7 +248,7 @@ def variables(case):
     case.pick(update, update_in_branch, update_in_loop)(state, value)
     case.node("ASSIGN_VARIABLE", [other, value], [])
     case.output(read(handle(case, "state"), held))
-    case.expected, case.runs = oracle(case), 4
+    case.expected, case.runs = complex_oracle(case), 4
 
 
 def densify(case):
