@@ -1,7 +1,7 @@
 /* Finds the float32 nodes that can ride in a product's epilogue: an added residual, which may lack
  * its last channels, and then a PReLU. A group runs where its last node stood, when all of its
  * inputs are there. */
-#include "backends/cpu/cpu.h"
+#include "backends/cpu/steps/weighted/dense.h"
 #include "ops/movement/pad.h"
 
 /* The tensor's writer, if that is one of this backend's `first` and later nodes, and if nothing
@@ -13,7 +13,7 @@ static const pnn_node *private_writer(const pnn_tensor *tensor, size_t first) {
 }
 
 static bool is_float_product(const pnn_node *node) {
-    return node && pnn_cpu_is_dense(node) && pnn_is_float_node(node);
+    return node && pnn_dense_takes_epilogue(node);
 }
 
 static bool only_appends_channels(const pnn_node *node) {

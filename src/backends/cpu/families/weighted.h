@@ -3,9 +3,10 @@
 #define PNN_CPU_FAMILIES_WEIGHTED_H
 
 #include "backends/cpu/families/common.h"
+#include "ops/weighted/weighted.h"
 #include "ops/window.h"
 
-/* Takes 32-bit sums to bytes. The arrays have an element for each channel, and may be read up to
+/* Takes 32-bit sums to outputs. The arrays have an element for each channel, and may be read up to
  * 2 * PNN_MAX_LANES past the last. */
 typedef struct pnn_requantization {
     enum pnn_requantization_kind {
@@ -13,13 +14,25 @@ typedef struct pnn_requantization {
         /* The same result, sooner, when every exponent is negative and the clamp hides every
          * negative value. */
         PNN_REQUANTIZE_RECTIFIED,
-        PNN_REQUANTIZE_ONCE
+        PNN_REQUANTIZE_ONCE,
+        PNN_REQUANTIZE_Q15,    /* Its factors have been cut to 15 bits. */
+        PNN_REQUANTIZE_SLOWLY, /* By `rounding`, for wide totals that doubles would not keep exact.
+                                */
+        PNN_REQUANTIZE_TO_FLOATS /* To float32: sum * (row's scale * scale) + bias. */
     } kind;
-    const int32_t *biases;
+    pnn_rounding rounding;
+    bool is_wide; /* Totals do not wrap at 32 bits, and the output is int16. */
+    size_t output_size;
+    const void *biases; /* Int32; double if wide, int64 for SLOWLY, float32 for TO_FLOATS. */
     const int32_t *mantissas;
     const int32_t *exponents;
-    const double *factors; /* In place of those two, for ONCE. */
+    const double *factors; /* In place of those two, for ONCE, Q15 and SLOWLY. */
+    const float *scales;   /* For TO_FLOATS, as are the next three. */
+    const float *row_scales;
+    size_t row_scale_step; /* 0 if the rows share one. */
+    pnn_bounds bounds;
     pnn_byte_output output;
+    const double *carried; /* If wide: more of each sum, laid out as the sums are. Or NULL. */
 } pnn_requantization;
 
 /* What follows a float32 product, in this order. */
@@ -30,6 +43,14 @@ typedef struct pnn_epilogue {
     const float *slopes; /* For negative results, or NULL. */
 } pnn_epilogue;
 
+/* How integer weights are stored. Each form takes half the room of the one before. */
+typedef enum pnn_weight_form {
+    PNN_WORD_WEIGHTS,
+    PNN_BYTE_WEIGHTS,
+    /* A panel is always two vectors wide, with the first in the low half of each byte. */
+    PNN_NIBBLE_WEIGHTS
+} pnn_weight_form;
+
 /* A matrix product: each row of inputs times the weights of some output channels.
  *
  * A row is several runs of `run_length` elements, at input + row_offsets[row] + run_offsets[run].
@@ -37,8 +58,9 @@ typedef struct pnn_epilogue {
  * the float panel before it, since three vectors keep more sums in flight than one.
  *
  *   float32: a panel is its biases, then one weight a channel for each input.
- *   8-bit:   inputs and weights are centred int16. A panel has two weights a channel for each two
- *            inputs. `run_length` is even, so a run may end with a junk input, whose weight is 0.
+ *   integer: inputs and weights are centred, and inputs are int16. A panel has two weights a
+ *            channel for each two inputs. `run_length` is even, so a run may end with a junk input,
+ *            whose weight is 0.
  */
 typedef struct pnn_gemm {
     const void *input;
@@ -48,15 +70,22 @@ typedef struct pnn_gemm {
     size_t runs;
     size_t run_length;
     const void *weights;
+    pnn_weight_form form;
+    bool is_deep;         /* The sums may pass 32 bits, and the requantisation is wide. */
     size_t first_channel; /* Both at panel boundaries. */
     size_t end_channel;
     void *output; /* Channel 0 of the first row. */
     size_t channels;
+    size_t output_gap; /* Between one row's last channel and the next row's first. */
     pnn_epilogue epilogue;
     pnn_requantization requantization;
 } pnn_gemm;
 
 #define PNN_MAX_GEMM_ROWS 192
+
+static inline size_t pnn_gemm_output_stride(const pnn_gemm *gemm) {
+    return gemm->channels + gemm->output_gap;
+}
 
 /* The channels in the panel that starts at `first`, counting only those that exist. */
 static inline size_t pnn_panel_channels(size_t first, size_t channels, size_t lanes,
@@ -64,6 +93,18 @@ static inline size_t pnn_panel_channels(size_t first, size_t channels, size_t la
     size_t rest = channels - first;
     return rest <= (is_float ? 3 : 2) * lanes ? rest : 2 * lanes;
 }
+
+/* The weights of one panel as they lie in a matrix, where one of the two strides is 1. They pack
+ * to float32 or to PNN_WORD_WEIGHTS, for a product of one run. */
+typedef struct pnn_loose_panel {
+    const void *weights;
+    size_t channels;
+    size_t channel_stride;
+    size_t depth;
+    size_t depth_stride;
+    const float *biases; /* May be NULL. */
+    pnn_byte_input reading;
+} pnn_loose_panel;
 
 /* A tile of an image with at least a vector of channels, and its transformed points. Points may be
  * read to the end of a vector. */
@@ -82,8 +123,9 @@ typedef struct pnn_winograd_tile {
 
 /* One output row of a depthwise convolution.
  *
- * Weights are float32 for every type, since sums of up to PNN_MAX_BYTE_TAPS products of centred
- * bytes are exact in it. Each vector of channels has its biases, then its taps. If the channels
+ * Weights are float32 for 8-bit inputs too, since sums of up to PNN_MAX_BYTE_TAPS products of
+ * centred bytes are exact in it. For int16 inputs they are bytes, plus 128, and as many taps fit in
+ * int32. Each vector of channels has its biases, then its taps. If the channels
  * fill one vector but not the last, the last moves back to end with them. */
 typedef struct pnn_depthwise {
     const void *input; /* The first row of the window that is inside the image. */
@@ -93,7 +135,7 @@ typedef struct pnn_depthwise {
     size_t kernel_rows;
     pnn_window_axis x;
     size_t channels;
-    const float *weights;
+    const void *weights;
     void *output;
     pnn_bounds bounds;
     pnn_byte_input byte_input;
@@ -106,16 +148,22 @@ typedef struct pnn_depthwise {
 #define PNN_WEIGHTED_KERNELS(X)                                                                    \
     X(gemm_floats, (const pnn_gemm *gemm))                                                         \
     X(gemm_bytes, (const pnn_gemm *gemm))                                                          \
+    X(pack_floats, (const pnn_loose_panel *panel, void *packed))                                   \
+    X(pack_bytes, (const pnn_loose_panel *panel, void *packed))                                    \
+    /* Widens `range` to hold each of the floats that is not NaN. */                               \
+    X(widen_range, (const float *input, size_t count, pnn_bounds *range))                          \
+    X(centre_floats, (const float *input, int16_t *output, size_t count, pnn_row_encoding to))    \
     X(centre_bytes, (const uint8_t *input, int16_t *output, size_t count, pnn_byte_input reading)) \
     /* Rows of sums for the channels from `first`. Sums may be read to the end of a vector. */     \
     X(requantize, (const pnn_requantization *how, const int32_t *sums, size_t sums_stride,         \
-                   uint8_t *output, size_t output_stride, size_t rows, size_t first, size_t count))\
+                   void *output, size_t output_stride, size_t rows, size_t first, size_t count))   \
     X(winograd_inputs, (const pnn_winograd_tile *tile))                                            \
     X(winograd_outputs, (const pnn_winograd_tile *tile, const pnn_epilogue *epilogue))             \
     X(depthwise_floats, (const pnn_depthwise *row))                                                \
-    X(depthwise_bytes, (const pnn_depthwise *row))
+    X(depthwise_bytes, (const pnn_depthwise *row))                                                 \
+    X(depthwise_words, (const pnn_depthwise *row))
 
-#define PNN_WEIGHTED_STEPS(X) X(dense) X(depthwise)
+#define PNN_WEIGHTED_STEPS(X) X(dense) X(depthwise) X(matrix_multiply) X(transposed)
 /* clang-format on */
 
 #endif

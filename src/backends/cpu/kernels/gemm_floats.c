@@ -3,8 +3,8 @@
 /* One vector of channels, down the tile's rows. */
 PNN_INLINE void finish(const pnn_gemm *gemm, vfloat sums[MAX_TILE_ROWS], size_t row, size_t channel,
                        const int rows) {
-    size_t stride = gemm->channels;
-    size_t count = stride - channel;
+    size_t stride = pnn_gemm_output_stride(gemm);
+    size_t count = gemm->channels - channel;
     if (channel < gemm->epilogue.residual_channels) {
         size_t residual_stride = gemm->epilogue.residual_channels;
         const float *residual = gemm->epilogue.residual + row * residual_stride + channel;
@@ -33,29 +33,35 @@ PNN_INLINE void finish(const pnn_gemm *gemm, vfloat sums[MAX_TILE_ROWS], size_t 
     for (int r = 0; r < rows; r++) copy_few(output + r * stride, &copies[r], count * sizeof(float));
 }
 
+PNN_INLINE vfloat load_weights(const gemm_panel *panel, const char *weights, const int v,
+                               const int vectors) {
+    return load_floats(weights_of_vector(weights, panel->bytes, sizeof(vfloat), v, vectors));
+}
+
 PNN_INLINE void tile(const gemm_panel *panel, size_t row, const int rows, const int vectors) {
     const pnn_gemm *gemm = panel->gemm;
-    const float *weights = panel->weights;
+    const char *weights = panel->weights;
     const float *inputs[MAX_TILE_ROWS];
     vfloat sums[MAX_TILE_VECTORS][MAX_TILE_ROWS];
     UNROLL
     for (int r = 0; r < rows; r++) {
         inputs[r] = (const float *)gemm->input + gemm->row_offsets[row + r];
         UNROLL
-        for (int v = 0; v < vectors; v++) sums[v][r] = load_floats(weights + v * VECTOR);
+        for (int v = 0; v < vectors; v++) sums[v][r] = load_weights(panel, weights, v, vectors);
     }
     size_t run = 0;
     do {
         size_t k = gemm->run_offsets[run];
         size_t end = k + gemm->run_length;
         do {
-            weights += vectors * VECTOR;
+            weights += (vectors > MAX_PANEL_VECTORS ? 2 : vectors) * sizeof(vfloat);
             UNROLL
             for (int r = 0; r < rows; r++) {
                 vfloat input = splat_float(inputs[r][k]);
                 UNROLL
                 for (int v = 0; v < vectors; v++)
-                    sums[v][r] = multiply_add(input, load_floats(weights + v * VECTOR), sums[v][r]);
+                    sums[v][r] =
+                        multiply_add(input, load_weights(panel, weights, v, vectors), sums[v][r]);
             }
         } while (++k != end);
     } while (++run != gemm->runs);
@@ -64,18 +70,28 @@ PNN_INLINE void tile(const gemm_panel *panel, size_t row, const int rows, const 
         finish(gemm, sums[v], row, panel->first_channel + v * VECTOR, rows);
 }
 
-EACH_HEIGHT(DEFINE_TILES, 1)
-EACH_HEIGHT(DEFINE_TILES, 2)
-EACH_HEIGHT(DEFINE_TILES, 3)
+EACH_HEIGHT(DEFINE_TILES, tile, 1)
+EACH_HEIGHT(DEFINE_TILES, tile, 2)
+EACH_HEIGHT(DEFINE_TILES, tile, 3)
+EACH_FLAT_SIZE(DEFINE_TILES, tile)
 
 void KERNEL(gemm_floats)(const pnn_gemm *gemm) {
-    static tiles_function *const tiles[][MAX_TILE_ROWS] = {
-        {EACH_HEIGHT(LIST_TILES, 1)}, {EACH_HEIGHT(LIST_TILES, 2)}, {EACH_HEIGHT(LIST_TILES, 3)}};
+    static tiles_function *const tiles[][MAX_TILE_ROWS] = {{EACH_HEIGHT(LIST_TILES, tile, 1)},
+                                                           {EACH_HEIGHT(LIST_TILES, tile, 2)},
+                                                           {EACH_HEIGHT(LIST_TILES, tile, 3)}};
+    static tiles_function *const flat[] = {EACH_FLAT_SIZE(LIST_TILES, tile)};
     size_t depth = 1 + gemm->runs * gemm->run_length;
-    gemm_panel panel = {.gemm = gemm, .first_channel = gemm->first_channel};
+    /* A last panel of three vectors cannot be part of a flat tile. */
+    size_t vectors = pnn_divide_up(gemm->channels, VECTOR);
+    size_t flat_end =
+        pnn_min(gemm->end_channel, vectors % 2 ? (pnn_max(vectors, 3) - 3) * VECTOR : SIZE_MAX);
+    gemm_panel panel = {
+        .gemm = gemm, .bytes = 2 * sizeof(vfloat) * depth, .first_channel = gemm->first_channel};
     for (; panel.first_channel < gemm->end_channel; panel.first_channel += panel.channels) {
-        panel.channels = pnn_panel_channels(panel.first_channel, gemm->channels, VECTOR, true);
         panel.weights = (const float *)gemm->weights + panel.first_channel * depth;
+        if (run_flat_tile(flat, flat_end - pnn_min(panel.first_channel, flat_end), &panel))
+            continue;
+        panel.channels = pnn_panel_channels(panel.first_channel, gemm->channels, VECTOR, true);
         if (panel.channels > 2 * VECTOR)
             run_tiles(tiles[2], WIDE_TILE_ROWS, &panel);
         else

@@ -41,8 +41,8 @@ PNN_INLINE vint rounding_shift(vint x, vint bits) {
     return (x >> bits) - ((x & mask) > threshold);
 }
 
-/* pnn_rescale, except that a left shift that saturates gives some other value that saturates a
- * byte just the same. */
+/* pnn_rescale, except that a left shift that saturates gives some other value that saturates an
+ * int16 just the same. */
 PNN_INLINE vint rescale(vint x, vint mantissas, vint exponents) {
     vint left = min_ints(max_ints(exponents, splat_int(0)), splat_int(16));
     vint limit = INT32_MAX >> left;

@@ -1,16 +1,36 @@
 #include "backends/cpu/kernels/kernel.h"
 
+typedef int64_t vlong __attribute__((vector_size(sizeof(vdouble))));
+
+/* The arguments of one call. */
+typedef struct block {
+    const pnn_requantization *how;
+    const int32_t *sums;
+    size_t sums_stride;
+    char *output;
+    size_t output_stride;
+    size_t rows;
+    size_t first;
+    size_t count;
+} block;
+
 /* The constants for one vector of channels. */
 typedef struct scaling {
     vint biases;
     vint mantissas;
     vint exponents;
+    const double *wide_biases;
     const double *factors;
 } scaling;
 
-PNN_INLINE scaling load_scaling(const pnn_requantization *how, size_t channel, const int kind) {
-    scaling loaded = {.biases = load_ints(how->biases + channel)};
-    if (kind == PNN_REQUANTIZE_ONCE) {
+PNN_INLINE scaling load_scaling(const pnn_requantization *how, size_t channel, const int kind,
+                                const bool wide) {
+    scaling loaded = {0};
+    if (wide)
+        loaded.wide_biases = (const double *)how->biases + channel;
+    else
+        loaded.biases = load_ints((const int32_t *)how->biases + channel);
+    if (kind >= PNN_REQUANTIZE_ONCE) {
         loaded.factors = how->factors + channel;
     } else {
         loaded.mantissas = load_ints(how->mantissas + channel);
@@ -19,53 +39,125 @@ PNN_INLINE scaling load_scaling(const pnn_requantization *how, size_t channel, c
     return loaded;
 }
 
-PNN_INLINE vint scale(const int32_t *sums, const scaling *by, const int kind) {
-    vint x = (vint)((vuint)load_ints(sums) + (vuint)by->biases);
+/* The largest number below one half rounds every magnitude as round() would. */
+PNN_INLINE vdouble add_half(vdouble product, const int kind) {
+    if (kind == PNN_REQUANTIZE_Q15) return product + 0.5;
+    return (vdouble)((vlong)product & INT64_MAX) + 0x1.fffffffffffffp-2;
+}
+
+PNN_INLINE vint scale(const int32_t *sums, const double *carried, size_t at, const scaling *by,
+                      const int kind, const bool wide) {
+    vint x = (vint)((vuint)load_ints(sums + at) + (vuint)by->biases);
+    vdouble lower = lower_doubles(x);
+    vdouble upper = upper_doubles(x);
+    if (wide) {
+        lower += load_doubles(by->wide_biases);
+        upper += load_doubles(by->wide_biases + VECTOR / 2);
+        if (carried) {
+            lower += load_doubles(carried + at);
+            upper += load_doubles(carried + at + VECTOR / 2);
+        }
+        x = floor_doubles(lower, upper);
+    }
     if (kind == PNN_REQUANTIZE_TWICE) return rescale(x, by->mantissas, by->exponents);
     if (kind == PNN_REQUANTIZE_RECTIFIED)
         return ((q31_multiply(x, by->mantissas) >> ~by->exponents) + 1) >> 1;
-    /* The largest number below one half rounds every value as round() would. */
-    for (int i = 0; i < LANES; i++) {
-        double product = x[i] * by->factors[i];
-        double magnitude = fabs(product) < INT16_MAX ? fabs(product) : INT16_MAX;
-        x[i] = (int32_t)copysign(magnitude + 0x1.fffffffffffffp-2, product);
-    }
-    return x;
+    vint rounded = floor_doubles(add_half(lower * load_doubles(by->factors), kind),
+                                 add_half(upper * load_doubles(by->factors + VECTOR / 2), kind));
+    return kind == PNN_REQUANTIZE_Q15 ? rounded : (rounded ^ (x < 0)) - (x < 0);
 }
 
-PNN_INLINE void requantize(const pnn_requantization *how, const int32_t *sums, size_t sums_stride,
-                           uint8_t *output, size_t output_stride, size_t rows, size_t first,
-                           size_t count, const int kind) {
-    pnn_byte_output writing = how->output;
-    for (size_t c = 0; c < count; c += 2 * VECTOR) {
-        const int32_t *from = sums + c;
-        uint8_t *to = output + first + c;
-        size_t rest = count - c;
-        scaling low = load_scaling(how, first + c, kind);
+PNN_INLINE void store(char *to, vint a, vint b, size_t count, pnn_byte_output writing,
+                      const bool words) {
+    if (!words) {
+        store_centred((uint8_t *)to, a, b, count, writing);
+        return;
+    }
+    vint lowest = splat_int(writing.range.lowest);
+    vint highest = splat_int(writing.range.highest);
+    store_words_up_to((int16_t *)to,
+                      narrow_to_words(min_ints(max_ints(a, lowest), highest),
+                                      min_ints(max_ints(b, lowest), highest)),
+                      count);
+}
+
+PNN_INLINE void requantize(block all, const int kind, const bool wide, const bool words) {
+    const size_t size = words ? sizeof(int16_t) : 1;
+    pnn_byte_output writing = all.how->output;
+    const double *carried = all.how->carried;
+    for (size_t c = 0; c < all.count; c += 2 * VECTOR) {
+        char *to = all.output + (all.first + c) * size;
+        size_t rest = all.count - c;
+        size_t at = c;
+        scaling low = load_scaling(all.how, all.first + c, kind, wide);
         if (rest <= VECTOR) {
-            for (size_t r = 0; r < rows; r++, from += sums_stride, to += output_stride) {
-                vint x = scale(from, &low, kind);
-                store_centred(to, x, x, rest, writing);
+            for (size_t r = all.rows; r > 0; r--, at += all.sums_stride) {
+                vint x = scale(all.sums, carried, at, &low, kind, wide);
+                store(to, x, x, rest, writing, words);
+                to += all.output_stride * size;
             }
             continue;
         }
-        scaling high = load_scaling(how, first + c + VECTOR, kind);
-        for (size_t r = 0; r < rows; r++, from += sums_stride, to += output_stride)
-            store_centred(to, scale(from, &low, kind), scale(from + VECTOR, &high, kind), rest,
-                          writing);
+        scaling high = load_scaling(all.how, all.first + c + VECTOR, kind, wide);
+        for (size_t r = all.rows; r > 0; r--, at += all.sums_stride) {
+            store(to, scale(all.sums, carried, at, &low, kind, wide),
+                  scale(all.sums, carried, at + VECTOR, &high, kind, wide), rest, writing, words);
+            to += all.output_stride * size;
+        }
+    }
+}
+
+PNN_INLINE void requantize_by_kind(block all, const bool wide, const bool words) {
+    if (all.how->kind == PNN_REQUANTIZE_ONCE)
+        requantize(all, PNN_REQUANTIZE_ONCE, wide, words);
+    else if (all.how->kind == PNN_REQUANTIZE_Q15)
+        requantize(all, PNN_REQUANTIZE_Q15, wide, words);
+    else
+        requantize(all, PNN_REQUANTIZE_TWICE, wide, words);
+}
+
+static void requantize_slowly(block all) {
+    const pnn_requantization *how = all.how;
+    for (size_t r = 0; r < all.rows; r++)
+        for (size_t c = all.first; c < all.first + all.count; c++) {
+            size_t at = r * all.sums_stride + c - all.first;
+            int64_t sum = all.sums[at] + (how->carried ? (int64_t)how->carried[at] : 0);
+            int64_t total = (int64_t)((uint64_t)sum + ((const uint64_t *)how->biases)[c]);
+            ((int16_t *)all.output)[r * all.output_stride + c] =
+                (int16_t)pnn_clamp(pnn_scale_sum(total, how->factors[c], how->rounding),
+                                   how->output.range.lowest, how->output.range.highest);
+        }
+}
+
+PNN_INLINE void dequantize(block all) {
+    const pnn_requantization how = *all.how;
+    for (size_t c = 0; c < all.count; c += VECTOR) {
+        vfloat scales = load_floats(how.scales + all.first + c);
+        vfloat biases = load_floats((const float *)how.biases + all.first + c);
+        float *to = (float *)all.output + all.first + c;
+        for (size_t r = 0; r < all.rows; r++) {
+            vfloat sums = to_floats(load_ints(all.sums + r * all.sums_stride + c));
+            vfloat real = sums * (how.row_scales[r * how.row_scale_step] * scales) + biases;
+            store_floats_up_to(to + r * all.output_stride, bound_floats(real, how.bounds),
+                               all.count - c);
+        }
     }
 }
 
 void KERNEL(requantize)(const pnn_requantization *how, const int32_t *sums, size_t sums_stride,
-                        uint8_t *output, size_t output_stride, size_t rows, size_t first,
+                        void *output, size_t output_stride, size_t rows, size_t first,
                         size_t count) {
+    block all = {how, sums, sums_stride, output, output_stride, rows, first, count};
     if (how->kind == PNN_REQUANTIZE_RECTIFIED)
-        requantize(how, sums, sums_stride, output, output_stride, rows, first, count,
-                   PNN_REQUANTIZE_RECTIFIED);
-    else if (how->kind == PNN_REQUANTIZE_TWICE)
-        requantize(how, sums, sums_stride, output, output_stride, rows, first, count,
-                   PNN_REQUANTIZE_TWICE);
+        requantize(all, PNN_REQUANTIZE_RECTIFIED, false, false);
+    else if (how->kind == PNN_REQUANTIZE_TO_FLOATS)
+        dequantize(all);
+    else if (how->kind == PNN_REQUANTIZE_SLOWLY)
+        requantize_slowly(all);
+    else if (how->is_wide)
+        requantize_by_kind(all, true, true);
+    else if (how->output_size == sizeof(int16_t))
+        requantize_by_kind(all, false, true);
     else
-        requantize(how, sums, sums_stride, output, output_stride, rows, first, count,
-                   PNN_REQUANTIZE_ONCE);
+        requantize_by_kind(all, false, false);
 }

@@ -21,6 +21,8 @@ PNN_INLINE vfloat clamp_floats(vfloat x, vfloat lowest, vfloat highest) {
 
 PNN_INLINE vfloat larger_floats(vfloat a, vfloat b) { return _mm256_max_ps(a, b); }
 
+PNN_INLINE vfloat square_roots(vfloat x) { return _mm256_sqrt_ps(x); }
+
 PNN_INLINE vint min_ints(vint a, vint b) { return (vint)_mm256_min_epi32((__m256i)a, (__m256i)b); }
 PNN_INLINE vint max_ints(vint a, vint b) { return (vint)_mm256_max_epi32((__m256i)a, (__m256i)b); }
 
@@ -40,6 +42,18 @@ PNN_INLINE vint load_bytes(const uint8_t *from) {
 
 PNN_INLINE vwords load_words(const uint8_t *from) {
     return (vwords)_mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)from));
+}
+
+PNN_INLINE vwords load_signed_words(const int8_t *from) {
+    return (vwords)_mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)from));
+}
+
+PNN_INLINE vint load_halves(const int16_t *from) {
+    return (vint)_mm256_cvtepi16_epi32(_mm_loadu_si128((const void *)from));
+}
+
+PNN_INLINE vwords narrow_to_words(vint a, vint b) {
+    return (vwords)_mm256_permute4x64_epi64(_mm256_packs_epi32((__m256i)a, (__m256i)b), 0xd8);
 }
 
 /* Packing works within each half, which leaves the groups of four in the order a0 b0 a1 b1. */
@@ -63,7 +77,45 @@ PNN_INLINE vint q31_multiply(vint a, vint b) {
     return (vint)_mm256_blend_epi32(_mm256_srli_epi64(even, 31), _mm256_add_epi64(odd, odd), 0xaa);
 }
 
+PNN_INLINE vdouble lower_doubles(vint x) {
+    return _mm256_cvtepi32_pd(_mm256_castsi256_si128((__m256i)x));
+}
+
+PNN_INLINE vdouble upper_doubles(vint x) {
+    return _mm256_cvtepi32_pd(_mm256_extracti128_si256((__m256i)x, 1));
+}
+
+/* The conversion gives INT32_MIN for whatever is out of range. */
+PNN_INLINE vint floor_doubles(vdouble lower, vdouble upper) {
+    __m256d most = _mm256_set1_pd(INT32_MAX);
+    return (vint)_mm256_setr_m128i(
+        _mm256_cvttpd_epi32(_mm256_floor_pd(_mm256_min_pd(lower, most))),
+        _mm256_cvttpd_epi32(_mm256_floor_pd(_mm256_min_pd(upper, most))));
+}
+
+PNN_INLINE void transpose_lanes(vfloat square[LANES]) {
+    vfloat fours[LANES];
+    UNROLL
+    for (int i = 0; i < LANES; i += 4) {
+        vfloat low = _mm256_unpacklo_ps(square[i], square[i + 1]);
+        vfloat high = _mm256_unpackhi_ps(square[i], square[i + 1]);
+        vfloat next_low = _mm256_unpacklo_ps(square[i + 2], square[i + 3]);
+        vfloat next_high = _mm256_unpackhi_ps(square[i + 2], square[i + 3]);
+        fours[i] = _mm256_shuffle_ps(low, next_low, 0x44);
+        fours[i + 1] = _mm256_shuffle_ps(low, next_low, 0xee);
+        fours[i + 2] = _mm256_shuffle_ps(high, next_high, 0x44);
+        fours[i + 3] = _mm256_shuffle_ps(high, next_high, 0xee);
+    }
+    UNROLL
+    for (int i = 0; i < 4; i++) {
+        square[i] = _mm256_permute2f128_ps(fours[i], fours[i + 4], 0x20);
+        square[i + 4] = _mm256_permute2f128_ps(fours[i], fours[i + 4], 0x31);
+    }
+}
+
 typedef __m256i vpairs;
+
+PNN_INLINE vpairs pairs_of(vwords words) { return (vpairs)words; }
 
 PNN_INLINE vpairs load_pairs(const int16_t *from) { return _mm256_loadu_si256((const void *)from); }
 

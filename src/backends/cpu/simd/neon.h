@@ -20,6 +20,8 @@ PNN_INLINE vfloat clamp_floats(vfloat x, vfloat lowest, vfloat highest) {
 
 PNN_INLINE vfloat larger_floats(vfloat a, vfloat b) { return choose_floats(a > b, a, b); }
 
+PNN_INLINE vfloat square_roots(vfloat x) { return vsqrtq_f32(x); }
+
 PNN_INLINE vint min_ints(vint a, vint b) { return vminq_s32(a, b); }
 PNN_INLINE vint max_ints(vint a, vint b) { return vmaxq_s32(a, b); }
 
@@ -38,8 +40,14 @@ PNN_INLINE vint load_bytes(const uint8_t *from) {
 
 PNN_INLINE vwords load_words(const uint8_t *from) { return (vwords)vmovl_u8(vld1_u8(from)); }
 
+PNN_INLINE vwords load_signed_words(const int8_t *from) { return vmovl_s8(vld1_s8(from)); }
+
+PNN_INLINE vint load_halves(const int16_t *from) { return vmovl_s16(vld1_s16(from)); }
+
+PNN_INLINE vwords narrow_to_words(vint a, vint b) { return vqmovn_high_s32(vqmovn_s32(a), b); }
+
 PNN_INLINE vbytes narrow(vint a, vint b, int32_t zero_point, int32_t lowest, int32_t highest) {
-    int16x8_t words = vqmovn_high_s32(vqmovn_s32(a), b);
+    int16x8_t words = narrow_to_words(a, b);
     words = vqaddq_s16(words, vdupq_n_s16((int16_t)zero_point));
     words = vmaxq_s16(words, vdupq_n_s16((int16_t)lowest));
     return (vbytes)vmovn_s16(vminq_s16(words, vdupq_n_s16((int16_t)highest)));
@@ -47,7 +55,28 @@ PNN_INLINE vbytes narrow(vint a, vint b, int32_t zero_point, int32_t lowest, int
 
 PNN_INLINE vint q31_multiply(vint a, vint b) { return vqrdmulhq_s32(a, b); }
 
+PNN_INLINE vdouble lower_doubles(vint x) { return vcvtq_f64_s64(vmovl_s32(vget_low_s32(x))); }
+PNN_INLINE vdouble upper_doubles(vint x) { return vcvtq_f64_s64(vmovl_high_s32(x)); }
+
+PNN_INLINE vint floor_doubles(vdouble lower, vdouble upper) {
+    return vqmovn_high_s64(vqmovn_s64(vcvtmq_s64_f64(lower)), vcvtmq_s64_f64(upper));
+}
+
+PNN_INLINE void transpose_lanes(vfloat square[LANES]) {
+    float32x4x2_t even = vzipq_f32(square[0], square[2]);
+    float32x4x2_t odd = vzipq_f32(square[1], square[3]);
+    UNROLL
+    for (size_t i = 0; i < 2; i++) {
+        square[2 * i] = vzip1q_f32(even.val[i], odd.val[i]);
+        square[2 * i + 1] = vzip2q_f32(even.val[i], odd.val[i]);
+    }
+}
+
 typedef int16x4x2_t vpairs;
+
+PNN_INLINE vpairs pairs_of(vwords words) {
+    return vuzp_s16(vget_low_s16(words), vget_high_s16(words));
+}
 
 PNN_INLINE vpairs load_pairs(const int16_t *from) { return vld2_s16(from); }
 

@@ -2,6 +2,8 @@
 #ifndef PNN_SIMD_PORTABLE_H
 #define PNN_SIMD_PORTABLE_H
 
+#include <math.h>
+
 #define LANES 4
 #define TILE_ROWS 4
 #define WIDE_TILE_ROWS 3
@@ -18,6 +20,10 @@ PNN_INLINE vfloat clamp_floats(vfloat x, vfloat lowest, vfloat highest) {
 }
 
 PNN_INLINE vfloat larger_floats(vfloat a, vfloat b) { return choose_floats(a > b, a, b); }
+
+PNN_INLINE vfloat square_roots(vfloat x) {
+    return (vfloat){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
+}
 
 PNN_INLINE vint min_ints(vint a, vint b) { return choose_ints(a < b, a, b); }
 PNN_INLINE vint max_ints(vint a, vint b) { return choose_ints(a > b, a, b); }
@@ -36,6 +42,21 @@ PNN_INLINE vwords load_words(const uint8_t *from) {
     return __builtin_convertvector(bytes, vwords);
 }
 
+PNN_INLINE vwords load_signed_words(const int8_t *from) {
+    return (load_words((const uint8_t *)from) ^ 0x80) - 0x80;
+}
+
+PNN_INLINE vint load_halves(const int16_t *from) {
+    return (vint){from[0], from[1], from[2], from[3]};
+}
+
+PNN_INLINE vwords narrow_to_words(vint a, vint b) {
+    a = min_ints(max_ints(a, splat_int(INT16_MIN)), splat_int(INT16_MAX));
+    b = min_ints(max_ints(b, splat_int(INT16_MIN)), splat_int(INT16_MAX));
+    return (vwords){(int16_t)a[0], (int16_t)a[1], (int16_t)a[2], (int16_t)a[3],
+                    (int16_t)b[0], (int16_t)b[1], (int16_t)b[2], (int16_t)b[3]};
+}
+
 PNN_INLINE vbytes narrow(vint a, vint b, int32_t zero_point, int32_t lowest, int32_t highest) {
     vint low = splat_int(lowest - zero_point);
     vint high = splat_int(highest - zero_point);
@@ -51,10 +72,35 @@ PNN_INLINE vint q31_multiply(vint a, vint b) {
     return a;
 }
 
+PNN_INLINE vdouble lower_doubles(vint x) { return (vdouble){x[0], x[1]}; }
+PNN_INLINE vdouble upper_doubles(vint x) { return (vdouble){x[2], x[3]}; }
+
+PNN_INLINE int32_t floor_double(double x) {
+    if (x <= INT32_MIN) return INT32_MIN;
+    int32_t whole = x < INT32_MAX ? (int32_t)x : INT32_MAX;
+    return whole - (whole > x);
+}
+
+PNN_INLINE vint floor_doubles(vdouble lower, vdouble upper) {
+    return (vint){floor_double(lower[0]), floor_double(lower[1]), floor_double(upper[0]),
+                  floor_double(upper[1])};
+}
+
+PNN_INLINE void transpose_lanes(vfloat square[LANES]) {
+    vfloat rows[LANES] = {square[0], square[1], square[2], square[3]};
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        square[i] = (vfloat){rows[0][i], rows[1][i], rows[2][i], rows[3][i]};
+}
+
 typedef struct vpairs {
     vint firsts;
     vint seconds;
 } vpairs;
+
+PNN_INLINE vpairs pairs_of(vwords words) {
+    return (vpairs){(vint)((vuint)words << 16) >> 16, (vint)words >> 16};
+}
 
 PNN_INLINE vpairs load_pairs(const int16_t *from) {
     return (vpairs){{from[0], from[2], from[4], from[6]}, {from[1], from[3], from[5], from[7]}};

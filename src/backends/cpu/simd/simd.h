@@ -8,13 +8,21 @@
  *   multiply_add        a * b + c, fused where the processor can
  *   clamp_floats        NaN passes through
  *   larger_floats       a > b ? a : b
+ *   square_roots        each correctly rounded
  *   min_ints, max_ints
  *   load_some_floats    fewer than LANES elements, and zeros; reads nothing more
  *   load_bytes          LANES bytes, zero-extended
  *   load_words          2 * LANES bytes, zero-extended to 16 bits
+ *   load_signed_words   the same, sign-extended
+ *   load_halves         LANES int16, sign-extended
+ *   narrow_to_words     two vints, saturated to int16
  *   narrow              clamp(x + zero point) of two vints, as the low bytes of the results
  *   q31_multiply        as pnn_q31_multiply, where one side is not negative
+ *   lower_doubles, upper_doubles   each half of a vint
+ *   floor_doubles       two halves, rounded down and saturated to int32
+ *   transpose_lanes     LANES vectors, as a square
  *   load_pairs          LANES pairs of int16, as a vpairs
+ *   pairs_of            the same, from a vwords
  *   add_pair_products   sum + pair[0] * each first + pair[1] * each second, wrapping
  *   look_up             LOOK_UP_BYTES bytes through a table of 256
  */
@@ -49,6 +57,23 @@ PNN_INLINE vint load_bytes_up_to(const uint8_t *from, size_t count) {
     uint8_t copy[LANES * 4] = {0};
     copy_few(copy, from, count);
     return load_bytes(copy);
+}
+
+PNN_INLINE vint load_halves_up_to(const int16_t *from, size_t count) {
+    if (count >= LANES) return load_halves(from);
+    int16_t copy[LANES * 2] = {0};
+    copy_few(copy, from, count * sizeof *from);
+    return load_halves(copy);
+}
+
+/* Here a whole vector is 2 * LANES elements. */
+PNN_INLINE void store_words_up_to(int16_t *to, vwords x, size_t count) {
+    if (count * sizeof *to >= sizeof x) {
+        memcpy(to, &x, sizeof x);
+    } else {
+        vwords copy = x;
+        copy_few(to, &copy, count * sizeof *to);
+    }
 }
 
 PNN_INLINE void store_bytes_up_to(uint8_t *to, vbytes x, size_t count) {

@@ -15,16 +15,20 @@
 typedef float vfloat __attribute__((vector_size(LANES * 4)));
 typedef int32_t vint __attribute__((vector_size(LANES * 4)));
 typedef uint32_t vuint __attribute__((vector_size(LANES * 4)));
+typedef double vdouble __attribute__((vector_size(LANES * 4)));
 /* What two vints narrow to. */
 typedef int16_t vwords __attribute__((vector_size(LANES * 4)));
+typedef uint16_t vuwords __attribute__((vector_size(LANES * 4)));
 typedef uint8_t vbytes __attribute__((vector_size(LANES * 2)));
 
 /* Memory need only be aligned for its elements. */
 typedef vfloat loose_vfloat __attribute__((aligned(4)));
 typedef vint loose_vint __attribute__((aligned(4)));
+typedef vdouble loose_vdouble __attribute__((aligned(8)));
 
 PNN_INLINE vfloat load_floats(const float *from) { return *(const loose_vfloat *)from; }
 PNN_INLINE vint load_ints(const int32_t *from) { return *(const loose_vint *)from; }
+PNN_INLINE vdouble load_doubles(const double *from) { return *(const loose_vdouble *)from; }
 PNN_INLINE void store_floats(float *to, vfloat x) { *(loose_vfloat *)to = x; }
 PNN_INLINE void store_ints(int32_t *to, vint x) { *(loose_vint *)to = x; }
 

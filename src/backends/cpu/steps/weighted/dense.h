@@ -2,22 +2,25 @@
 #ifndef PNN_CPU_STEPS_DENSE_H
 #define PNN_CPU_STEPS_DENSE_H
 
-#include "backends/cpu/steps/weighted/weights.h"
+#include "backends/cpu/steps/weighted/panels.h"
 
-/* An output's inputs, as runs that each lie together: a row of the window, or with dilation one of
- * its pixels. With three channels, a 3x3 window is three runs of nine. */
+/* An output's inputs, as runs that each lie together: a row of the window, or with dilation or
+ * groups one of its pixels. With three channels, a 3x3 window is three runs of nine. */
 typedef struct pnn_dense_layout {
-    size_t channels;
-    size_t runs;
+    pnn_panels panels; /* Of one group. */
+    size_t groups;
     size_t runs_in_row;
-    size_t run_length;
-    size_t padded_run_length;
 } pnn_dense_layout;
 
-pnn_dense_layout pnn_dense_layout_of(const pnn_node *node);
+pnn_dense_layout pnn_dense_layout_of(const pnn_kernels *kernels, const pnn_node *node,
+                                     pnn_weight_form form);
 
+/* Packs nothing where the weights or the bias come at run time. */
 pnn_status pnn_dense_pack(const pnn_kernels *kernels, const pnn_node *node, pnn_packer *packer,
                           pnn_error *error);
+
+/* Whether the node's step can add a residual and apply a PReLU. */
+bool pnn_dense_takes_epilogue(const pnn_node *node);
 
 /* The slots of a group's step. */
 enum { PNN_DENSE_INPUT, PNN_DENSE_RESIDUAL, PNN_DENSE_SLOPES, PNN_DENSE_OUTPUT };
@@ -30,7 +33,7 @@ PNN_CHECKED pnn_status pnn_dense_add_step(const pnn_cpu_planner *cpu, const pnn_
 pnn_epilogue pnn_dense_epilogue(const pnn_cpu_group *group);
 
 /* The side of the output tiles that suit the node's declared shapes, or 0 if Winograd's method does
- * not. It is the form of the packed weights. */
+ * not. */
 size_t pnn_winograd_size(const pnn_node *node);
 
 PNN_CHECKED pnn_status pnn_winograd_pack(const pnn_kernels *kernels, const pnn_node *node,

@@ -4,6 +4,7 @@
  * each point has its own matrix product over the channels, and the products are transformed back.
  * A unit of work is a block of tiles, which share one pass over the weights. */
 #include "backends/cpu/steps/weighted/dense.h"
+#include "ops/weighted/convolution.h"
 
 enum {
     /* With fewer channels the transforms cost more than they save, and with fewer tiles, reading
@@ -39,9 +40,20 @@ static bool is_plain_3(const pnn_window_axis *axis) {
     return axis->kernel == 3 && axis->stride == 1 && axis->dilation == 1;
 }
 
-size_t pnn_winograd_size(const pnn_node *node) {
-    if (node->op != &pnn_op_convolution || !pnn_is_float_node(node)) return 0;
+/* The input's rank and channels may be open. */
+static pnn_window declared_window(const pnn_node *node) {
     pnn_window window = pnn_node_window(node);
+    if (pnn_input(node, 0)->shape.rank != 4) window.y.output = window.x.output = PNN_OPEN;
+    window.output_channels = pnn_input(node, 1)->shape.dims[0];
+    window.input_channels = pnn_input(node, 1)->shape.dims[3];
+    return window;
+}
+
+size_t pnn_winograd_size(const pnn_node *node) {
+    if (node->op != &pnn_op_convolution || !pnn_has_float_weights(node) ||
+        pnn_convolution_groups(node) != 1)
+        return 0;
+    pnn_window window = declared_window(node);
     if (!is_plain_3(&window.y) || !is_plain_3(&window.x) ||
         window.input_channels < FEWEST_CHANNELS || window.output_channels < FEWEST_CHANNELS)
         return 0;
@@ -91,14 +103,14 @@ static size_t point_weights_of(const pnn_kernels *kernels, const pnn_window *win
 
 pnn_status pnn_winograd_pack(const pnn_kernels *kernels, const pnn_node *node, size_t size,
                              pnn_packer *packer, pnn_error *error) {
-    pnn_window window = pnn_node_window(node);
+    pnn_window window = declared_window(node);
     size_t inputs = (size_t)window.input_channels;
     size_t channels = (size_t)window.output_channels;
     size_t point_weights = point_weights_of(kernels, &window);
     void *packed;
-    PNN_TRY(pnn_cpu_begin_packing(node, channels, size,
-                                  points_of(size) * point_weights * sizeof(float), packer, &packed,
-                                  error));
+    PNN_TRY(pnn_cpu_begin_packing(
+        node, (pnn_packing){.channels = channels, .places = channels, .winograd_size = size},
+        points_of(size) * point_weights * sizeof(float), packer, &packed, error));
     const float *filters = pnn_tensor_constant(pnn_node_input(node, 1));
     for (size_t first = 0, count; first < channels; first += count) {
         count = pnn_panel_channels(first, channels, kernels->lanes, true);
@@ -196,12 +208,13 @@ pnn_status pnn_winograd_plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *gr
         .point_weights = point_weights_of(cpu->kernels, &window),
         .gemm = {.runs = 1,
                  .run_length = inputs,
-                 .weights = pnn_cpu_packed_weights(group->node, channels, NULL),
                  .end_channel = channels,
                  .channels = channels,
                  .epilogue = {.bounds = {-INFINITY, INFINITY}}},
         .epilogue = pnn_dense_epilogue(group),
     };
+
+    step.gemm.weights = pnn_cpu_packed_weights(group->node, &step.gemm.requantization);
 
     /* The fewest blocks that fit and that the threads can share evenly. */
     size_t tiles = (size_t)window.batch * step.tiles_in_image;
