@@ -208,6 +208,22 @@ TEST(layers_long_enough_to_divide_match) {
     check_cases("fully_connected", connected, COUNT(connected));
 }
 
+TEST(winograd_in_integers_gives_the_same_bits) {
+    const layer_case cases[] = {
+        {SHAPE(2, 31, 33, 33), SHAPE(3, 3, 3, 33), "padding=same"},
+        {SHAPE(1, 3, 403, 41), SHAPE(19, 3, 3, 41), ""},
+        {SHAPE(1, 7, 6, 917), SHAPE(2, 3, 3, 917), "pads=1,2,2,1"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        check_layer("convolution", cases[i], PNN_INT8, i ? ORDINARY : HUGE_BIASES, NULL);
+        check_layer("convolution", cases[i], PNN_UINT8, EXTREME_WEIGHTS, NULL);
+    }
+    graph *g = new_graph(0);
+    tensor x = input(g, INT8(0.02F, 3), SHAPE(1, PNN_OPEN, PNN_OPEN, 32));
+    output(g, layer(g, x, SHAPE(33, 3, 3, 32), ORDINARY, "convolution padding=same"));
+    CHECK_KERNELS(g, .open = SHAPE(1, 3, 1));
+}
+
 TEST(weights_packed_for_open_sizes_are_right_at_each) {
     const pnn_shape sizes[] = {SHAPE(1, 1, 1), SHAPE(3, 2, 9), SHAPE(1, 20, 21)};
     for (size_t i = 0; i < COUNT(sizes) * COUNT(kernel_types); i++) {

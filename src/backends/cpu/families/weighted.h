@@ -79,6 +79,7 @@ typedef struct pnn_gemm {
     size_t output_gap; /* Between one row's last channel and the next row's first. */
     pnn_epilogue epilogue;
     pnn_requantization requantization;
+    int32_t *sums; /* If not NULL, takes one integer panel's sums as they are, two vectors a row. */
 } pnn_gemm;
 
 #define PNN_MAX_GEMM_ROWS 192
@@ -121,6 +122,24 @@ typedef struct pnn_winograd_tile {
     size_t point_stride;
 } pnn_winograd_tile;
 
+/* Tiles that share a pass over the weights. */
+#define PNN_WINOGRAD_BLOCK 24
+
+/* Some output rows of an 8-bit 3x3 convolution with at least two vectors of input channels. `gemm`
+ * is that of the first point, but for its input and output, which are the band's. The input is
+ * padded to whole 2x2 tiles. */
+typedef struct pnn_winograd_band {
+    pnn_gemm gemm;
+    size_t inputs;
+    size_t row_stride;
+    size_t height;
+    size_t width;
+    size_t point_weights;
+    int16_t *points; /* Scratch for 16 points. */
+    size_t point_stride;
+    int32_t *sums; /* Scratch for 20 blocks of a panel's sums. */
+} pnn_winograd_band;
+
 /* One output row of a depthwise convolution.
  *
  * Weights are float32 for 8-bit inputs too, since sums of up to PNN_MAX_BYTE_TAPS products of
@@ -159,6 +178,7 @@ typedef struct pnn_depthwise {
                    void *output, size_t output_stride, size_t rows, size_t first, size_t count))   \
     X(winograd_inputs, (const pnn_winograd_tile *tile))                                            \
     X(winograd_outputs, (const pnn_winograd_tile *tile, const pnn_epilogue *epilogue))             \
+    X(winograd_bytes, (const pnn_winograd_band *band))                                             \
     X(depthwise_floats, (const pnn_depthwise *row))                                                \
     X(depthwise_bytes, (const pnn_depthwise *row))                                                 \
     X(depthwise_words, (const pnn_depthwise *row))

@@ -47,6 +47,7 @@ PNN_INLINE void tile(const gemm_panel *panel, size_t row, const int rows, const 
                 }
             }
             weights += pair_bytes(vectors, form);
+            PIN_SIZE(k);
         } while ((k += 2) != end);
     } while (++run != gemm->runs);
     const int width = vectors > 2 ? vectors : 2;
@@ -129,7 +130,7 @@ void KERNEL(gemm_bytes)(const pnn_gemm *gemm) {
     gemm_panel panel = {.gemm = gemm,
                         .bytes = 2 * VECTOR * channel_bytes,
                         .first_channel = gemm->first_channel,
-                        .sums = sums};
+                        .sums = gemm->sums ? gemm->sums : sums};
     for (; panel.first_channel < gemm->end_channel; panel.first_channel += panel.channels) {
         panel.weights = (const char *)gemm->weights + panel.first_channel * channel_bytes;
         bool is_flat = !gemm->is_deep &&
@@ -142,6 +143,7 @@ void KERNEL(gemm_bytes)(const pnn_gemm *gemm) {
             }
             run_tiles(tiles->by_width[panel.channels > VECTOR], TILE_ROWS, &panel);
         }
+        if (gemm->sums) return;
         KERNEL(requantize)(&gemm->requantization, sums, is_flat ? panel.channels : 2 * VECTOR,
                            gemm->output, pnn_gemm_output_stride(gemm), gemm->rows,
                            panel.first_channel, panel.channels);

@@ -33,6 +33,24 @@ PNN_INLINE void finish(const pnn_gemm *gemm, vfloat sums[MAX_TILE_ROWS], size_t 
     for (int r = 0; r < rows; r++) copy_few(output + r * stride, &copies[r], count * sizeof(float));
 }
 
+/* Shallow products spend much of their time finishing, so the usual case has few branches. */
+PNN_INLINE void finish_plainly(const gemm_panel *panel, vfloat sums[][MAX_TILE_ROWS], size_t row,
+                               const int rows, const int vectors) {
+    size_t stride = pnn_gemm_output_stride(panel->gemm);
+    float *output = (float *)panel->gemm->output + row * stride + panel->first_channel;
+    if (panel->is_bounded) {
+        UNROLL
+        for (int i = 0; i < rows * vectors; i++)
+            sums[i % vectors][i / vectors] =
+                bound_floats(sums[i % vectors][i / vectors], panel->gemm->epilogue.bounds);
+    }
+    UNROLL
+    for (int r = 0; r < rows; r++, output += stride) {
+        UNROLL
+        for (int v = 0; v < vectors; v++) store_floats(output + v * VECTOR, sums[v][r]);
+    }
+}
+
 PNN_INLINE vfloat load_weights(const gemm_panel *panel, const char *weights, const int v,
                                const int vectors) {
     return load_floats(weights_of_vector(weights, panel->bytes, sizeof(vfloat), v, vectors));
@@ -63,8 +81,13 @@ PNN_INLINE void tile(const gemm_panel *panel, size_t row, const int rows, const 
                     sums[v][r] =
                         multiply_add(input, load_weights(panel, weights, v, vectors), sums[v][r]);
             }
+            PIN_SIZE(k);
         } while (++k != end);
     } while (++run != gemm->runs);
+    if (__builtin_expect(panel->is_plain, 1)) {
+        finish_plainly(panel, sums, row, rows, vectors);
+        return;
+    }
     UNROLL
     for (int v = 0; v < vectors; v++)
         finish(gemm, sums[v], row, panel->first_channel + v * VECTOR, rows);
@@ -85,13 +108,18 @@ void KERNEL(gemm_floats)(const pnn_gemm *gemm) {
     size_t vectors = pnn_divide_up(gemm->channels, VECTOR);
     size_t flat_end =
         pnn_min(gemm->end_channel, vectors % 2 ? (pnn_max(vectors, 3) - 3) * VECTOR : SIZE_MAX);
-    gemm_panel panel = {
-        .gemm = gemm, .bytes = 2 * sizeof(vfloat) * depth, .first_channel = gemm->first_channel};
+    gemm_panel panel = {.gemm = gemm,
+                        .bytes = 2 * sizeof(vfloat) * depth,
+                        .first_channel = gemm->first_channel,
+                        .is_bounded = is_bounded(gemm->epilogue.bounds)};
     for (; panel.first_channel < gemm->end_channel; panel.first_channel += panel.channels) {
         panel.weights = (const float *)gemm->weights + panel.first_channel * depth;
+        panel.is_plain =
+            panel.first_channel >= gemm->epilogue.residual_channels && !gemm->epilogue.slopes;
         if (run_flat_tile(flat, flat_end - pnn_min(panel.first_channel, flat_end), &panel))
             continue;
         panel.channels = pnn_panel_channels(panel.first_channel, gemm->channels, VECTOR, true);
+        panel.is_plain = panel.is_plain && panel.channels % VECTOR == 0;
         if (panel.channels > 2 * VECTOR)
             run_tiles(tiles[2], WIDE_TILE_ROWS, &panel);
         else

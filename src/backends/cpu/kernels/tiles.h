@@ -14,6 +14,8 @@ typedef struct gemm_panel {
     size_t first_channel;
     size_t channels;
     int32_t *sums; /* For integers: two vectors a row, or as many as a flat tile has. */
+    bool is_plain; /* For floats: whole vectors, with at most a clamp to follow. */
+    bool is_bounded;
 } gemm_panel;
 
 typedef void tiles_function(const gemm_panel *panel, size_t row, size_t count);

@@ -147,6 +147,8 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
     const pnn_node *node = group->node;
     const pnn_packing *packing = pnn_cpu_packing(node);
     if (!packing) return pnn_cpu_matrix_multiply.plan(cpu, group, error);
+    if (packing->winograd_size && !pnn_has_float_weights(node))
+        return pnn_winograd_plan_bytes(cpu, group, error);
     if (packing->winograd_size) return pnn_winograd_plan(cpu, group, packing->winograd_size, error);
     pnn_dense_layout layout = pnn_dense_layout_of(cpu->kernels, node, packing->form);
     dense_step step = {.staging = staging_of(cpu->kernels, node, &layout),

@@ -49,6 +49,8 @@ pnn_status pnn_dense_pack(const pnn_kernels *kernels, const pnn_node *node, pnn_
                           pnn_error *error) {
     if (pnn_cpu_check_constant_weights(node)) return PNN_OK;
     size_t winograd_size = pnn_winograd_size(node);
+    if (winograd_size && !pnn_has_float_weights(node))
+        return pnn_winograd_pack_bytes(kernels, node, packer, error);
     if (winograd_size) return pnn_winograd_pack(kernels, node, winograd_size, packer, error);
     pnn_weight_form form = pnn_choose_form(node, expected_rows(node));
     pnn_dense_layout layout = pnn_dense_layout_of(kernels, node, form);
