@@ -4,6 +4,9 @@ list(FILTER sources EXCLUDE REGEX "/backends/cpu/kernels/")
 
 add_library(pinnace_core OBJECT ${sources})
 target_include_directories(pinnace_core PRIVATE . ../include)
+# A row of an ONNX table ends where it has no more to say.
+file(GLOB onnx_tables CONFIGURE_DEPENDS formats/onnx/lower/*.c)
+set_source_files_properties(${onnx_tables} PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
 set(objects $<TARGET_OBJECTS:pinnace_core>)
 
 # Compiles every kernel for one instruction set, over simd/<name>.h.

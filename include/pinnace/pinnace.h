@@ -93,7 +93,8 @@ typedef enum pnn_type {
     PNN_UINT64 = 11,
     PNN_BOOL = 12,
     PNN_COMPLEX64 = 13,
-    PNN_INT4 = 14 /* For constants only. Two lie in each byte, the first in its low half. */
+    PNN_INT4 = 14, /* For constants only. Two lie in each byte, the first in its low half. */
+    PNN_BFLOAT16 = 15
 } pnn_type;
 
 /* NumPy's name for the type, such as "float32", or "unknown". */
@@ -133,6 +134,8 @@ typedef struct pnn_tensor_info {
     /* For an input: the shape that it has when its binding gives none. It equals `shape` where
      * that is not open. The builder accepts NULL, and then takes open dimensions as 1. */
     const pnn_shape *default_shape;
+    /* For an input: NULL, or for each dimension its name, such as "batch", or NULL. */
+    const char *const *dimension_names;
 } pnn_tensor_info;
 
 /* Writes a tensor as a NumPy .npy file. */
@@ -193,10 +196,13 @@ typedef struct pnn_model_options {
     pnn_environment *environment; /* Networks inherit it from their model. */
     /* Use memory where it lies. It must then stay unchanged until the model is released. */
     bool borrow_memory;
+    /* Where an ONNX model's external data lies. The default is the file's own folder; a model in
+     * memory has none. */
+    const char *data_folder;
 } pnn_model_options;
 
-/* Maps a TFLite file, which must not be rewritten in place until the model is released. A model
- * with unsupported nodes loads; preparing it lists them. */
+/* Maps a TFLite or ONNX file, which must not be rewritten in place until the model is released. A
+ * model with unsupported nodes loads; preparing it lists them. */
 PNN_API PNN_CHECKED pnn_status pnn_model_load(const char *path, const pnn_model_options *options,
                                               pnn_model **model, pnn_error *error);
 PNN_API PNN_CHECKED pnn_status pnn_model_load_memory(const void *data, size_t length,
@@ -253,6 +259,15 @@ typedef struct pnn_input_shape {
     pnn_shape shape;
 } pnn_input_shape;
 
+/* Has an output feed an input on the next run. The two become one variable, with the input's name,
+ * and are no longer bound. It starts as zeros. */
+typedef struct pnn_state_pair {
+    size_t size;
+    const char *input; /* In every entry point that has both. */
+    const char *output;
+    const pnn_shape *first_shape; /* The default is the input's default shape. */
+} pnn_state_pair;
+
 typedef struct pnn_network_options {
     size_t size;
     /* Names separated by commas, each with an optional argument after a colon. A node goes to the
@@ -274,6 +289,8 @@ typedef struct pnn_network_options {
     size_t cache_token_length;
     const pnn_input_shape *input_shapes;
     size_t input_shape_count;
+    const pnn_state_pair *state_pairs;
+    size_t state_pair_count;
 } pnn_network_options;
 
 /* Rewrites the graphs, places their nodes and packs the weights. The network keeps no pointer

@@ -66,6 +66,14 @@ bool pnn_tensor_info_detach(pnn_tensor_info *info, pnn_arena *arena) {
         info->default_shape = pnn_arena_copy(arena, info->default_shape, 1, sizeof(pnn_shape));
         if (!info->default_shape) return false;
     }
+    if (info->dimension_names) {
+        size_t rank = info->shape.rank > 0 ? (size_t)info->shape.rank : 0;
+        const char **names = pnn_arena_copy(arena, info->dimension_names, rank, sizeof *names);
+        for (size_t i = 0; names && i < rank; i++)
+            if (names[i] && !detach_text(&names[i], arena)) return false;
+        info->dimension_names = names;
+        if (!names) return false;
+    }
     return detach_text(&info->name, arena);
 }
 

@@ -34,10 +34,20 @@ pnn_status pnn_defer_fault(const pnn_graph *graph, pnn_node *node, pnn_status st
     return PNN_OK;
 }
 
+static void infer_rank(const pnn_node *node) {
+    pnn_node_open_outputs(node);
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i] && node->inputs[i]->info.shape.rank == PNN_OPEN) return;
+    pnn_shape shape = {.rank = node->op->rank ? node->op->rank(node) : PNN_OPEN};
+    if (shape.rank < 0 || shape.rank > PNN_MAX_RANK) return;
+    for (int axis = 0; axis < shape.rank; axis++) shape.dims[axis] = PNN_OPEN;
+    for (size_t i = 0; i < node->output_count; i++) node->outputs[i]->info.shape = shape;
+}
+
 static pnn_status infer_outputs(pnn_node *node, pnn_error *error) {
     if (!node->op->infer) return PNN_OK;
     if (!can_infer(node)) {
-        pnn_node_open_outputs(node);
+        infer_rank(node);
         return PNN_OK;
     }
     PNN_TRY(node->op->infer(node, error));

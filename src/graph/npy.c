@@ -15,6 +15,8 @@ pnn_status pnn_write_npy(const char *path, pnn_type type, const pnn_shape *shape
         pnn_shape_is_open(shape) || (!data && pnn_shape_elements(shape) > 0))
         return pnn_fail(error, PNN_INVALID_ARGUMENT,
                         "a .npy file needs a path, a type, a shape that is not open, and data");
+    /* NumPy has no bfloat16, so it gets the bits. */
+    if (type == PNN_BFLOAT16) type = PNN_UINT16;
     char text[256];
     pnn_error header = {text, sizeof text, 0};
     /* The letter for each kind of type is the first of its name. */

@@ -71,6 +71,9 @@ typedef struct pnn_op {
      * inputs' elements are known, but dimensions may be open and `check` may not pass. It must
      * refuse all shapes that `reference` cannot take. Without it, shapes are as declared. */
     pnn_status (*infer)(const pnn_node *node, pnn_error *error);
+    /* Optional. The outputs' rank, or PNN_OPEN, when the inputs' ranks are known but the shape
+     * inputs' elements are not. */
+    int (*rank)(const pnn_node *node);
     /* Returns NULL if the operator is defined for the node's types and quantisation, or else the
      * reason. Ranks may be open, and `infer` may not have run. */
     const char *(*check)(const pnn_node *node);

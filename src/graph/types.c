@@ -23,6 +23,7 @@ static const struct {
     [PNN_BOOL] = {"bool", 1},
     [PNN_COMPLEX64] = {"complex64", 8},
     [PNN_INT4] = {"int4", 1},
+    [PNN_BFLOAT16] = {"bfloat16", 2},
 };
 
 const char *pnn_type_name(pnn_type type) {

@@ -76,7 +76,10 @@ pnn_status pnn_draft_read_info(pnn_builder *builder, const pnn_tensor_info *give
     pnn_tensor_info read;
     PNN_TRY(pnn_read_sized(&read, sizeof read, given, "pnn_tensor_info", error));
     if (!read.name) read.name = "";
-    if (role != PNN_INPUT) read.default_shape = NULL;
+    if (role != PNN_INPUT) {
+        read.default_shape = NULL;
+        read.dimension_names = NULL;
+    }
     PNN_TRY(at_tensor(pnn_verify_tensor(&read, role == PNN_COMPUTED, error), &read, error));
     if (role == PNN_INPUT && read.type == PNN_INT4)
         return at_tensor(pnn_fail(error, PNN_UNSUPPORTED, "only a constant may be int4"), &read,
@@ -206,7 +209,9 @@ static pnn_status add_node(pnn_builder *builder, const pnn_node_spec *given) {
         return status;
     }
     graph->nodes[graph->node_count++] = node;
-    return pnn_node_detach(node, arena) ? PNN_OK : pnn_out_of_memory(error);
+    if (!pnn_node_detach(node, arena)) return pnn_out_of_memory(error);
+    return pnn_program_blame(&builder->model->program, graph,
+                             pnn_verify_node(graph, node, arena, error), error);
 }
 
 void pnn_builder_node(pnn_builder *builder, const pnn_node_spec *spec) {
@@ -228,6 +233,29 @@ void pnn_builder_output(pnn_builder *builder, pnn_tensor_id tensor, const char *
     builder->status = pnn_draft_add_port(builder, &graph->outputs, &graph->output_count, port);
 }
 
+pnn_built_tensor pnn_builder_look(const pnn_builder *builder, pnn_tensor_id id) {
+    static const pnn_tensor_info unknown = {
+        .size = sizeof unknown, .name = "", .shape = {.rank = PNN_OPEN}};
+    const pnn_graph *graph =
+        pnn_builder_is_usable(builder) && builder->draft ? &builder->draft->graph : NULL;
+    if (!graph || id == PNN_NO_TENSOR || id > graph->tensor_count)
+        return (pnn_built_tensor){&unknown, NULL};
+    return (pnn_built_tensor){&graph->tensors[id - 1]->info, graph->tensors[id - 1]->data};
+}
+
+void pnn_builder_name(pnn_builder *builder, pnn_tensor_id id, const char *name, size_t length) {
+    const pnn_draft *draft = pnn_current_draft(builder);
+    if (!draft || length == 0 || id == PNN_NO_TENSOR || id > draft->graph.tensor_count) return;
+    pnn_tensor_info *info = &draft->graph.tensors[id - 1]->info;
+    name = *info->name ? info->name : pnn_arena_text(&builder->model->arena, name, length);
+    if (name)
+        info->name = name;
+    else
+        builder->status = pnn_out_of_memory(&builder->error);
+}
+
+bool pnn_builder_has_failed(const pnn_builder *builder) { return !pnn_builder_is_usable(builder); }
+
 void *pnn_builder_elements(pnn_builder *builder, size_t bytes) {
     if (!pnn_builder_is_usable(builder)) return NULL;
     pnn_arena *arena = &builder->model->arena;
@@ -244,25 +272,35 @@ bool pnn_builder_has_custom(const pnn_builder *builder, const char *name) {
     return pnn_find_custom(builder->environment, name) != NULL;
 }
 
+static pnn_status keep_source(pnn_builder *builder, const pnn_source *source, pnn_error *error) {
+    pnn_model *model = builder->model;
+    pnn_source *sources =
+        pnn_arena_grow(&model->arena, model->sources, model->source_count, sizeof *source);
+    if (!sources) {
+        pnn_source_release(builder->environment, source);
+        return pnn_out_of_memory(error);
+    }
+    model->sources = sources;
+    sources[model->source_count++] = *source;
+    return PNN_OK;
+}
+
 pnn_status pnn_builder_open_file(pnn_builder *builder, const char *path, pnn_source *source,
                                  pnn_error *error) {
     source->kind = PNN_SOURCE_MAPPED;
     PNN_TRY(pnn_map_file(path, &source->data, &source->length, error));
-    builder->model->source = *source;
-    return PNN_OK;
+    return keep_source(builder, source, error);
 }
 
 pnn_status pnn_builder_open_memory(pnn_builder *builder, const void *data, size_t length,
                                    bool borrow, pnn_source *source, pnn_error *error) {
     *source = (pnn_source){data, length, PNN_SOURCE_BORROWED};
-    if (!borrow && length) {
-        PNN_TRY(pnn_check_memory_limit(builder->environment, length, "the model", error));
-        void *copy = pnn_allocate(builder->environment, length);
-        if (!copy) return pnn_out_of_memory(error);
-        *source = (pnn_source){memcpy(copy, data, length), length, PNN_SOURCE_ALLOCATED};
-    }
-    builder->model->source = *source;
-    return PNN_OK;
+    if (borrow || length == 0) return PNN_OK;
+    PNN_TRY(pnn_check_memory_limit(builder->environment, length, "the model", error));
+    void *copy = pnn_allocate(builder->environment, length);
+    if (!copy) return pnn_out_of_memory(error);
+    *source = (pnn_source){memcpy(copy, data, length), length, PNN_SOURCE_ALLOCATED};
+    return keep_source(builder, source, error);
 }
 
 void *pnn_builder_temporary(pnn_builder *builder, size_t count, size_t size) {

@@ -103,9 +103,8 @@ static pnn_status complete(pnn_builder *builder) {
     PNN_TRY(pnn_draft_add_state(builder));
     for (size_t i = 0; i < builder->body_count; i++)
         PNN_TRY(pnn_program_add(program, &builder->bodies[i]->graph, arena, error));
-    /* A node's shape rule looks at its bodies, so those come first. */
     for (size_t i = 0; i < program->graph_count; i++) {
-        pnn_graph *graph = program->graphs[(program->entry_count + i) % program->graph_count];
+        pnn_graph *graph = program->graphs[i];
         PNN_TRY(pnn_program_blame(program, graph, pnn_verify_graph(graph, arena, error), error));
     }
     return pnn_program_describe(program, arena, error);

@@ -13,13 +13,17 @@ pnn_status pnn_model_create(pnn_environment *environment, pnn_model **model, pnn
     return PNN_OK;
 }
 
-void pnn_model_release(pnn_model *model) {
-    if (!model) return;
-    pnn_environment *environment = model->environment;
-    const pnn_source *source = &model->source;
+void pnn_source_release(const pnn_environment *environment, const pnn_source *source) {
     if (source->kind == PNN_SOURCE_MAPPED) pnn_unmap_file(source->data, source->length);
     if (source->kind == PNN_SOURCE_ALLOCATED)
         pnn_free(environment, (void *)source->data, source->length);
+}
+
+void pnn_model_release(pnn_model *model) {
+    if (!model) return;
+    pnn_environment *environment = model->environment;
+    for (size_t i = 0; i < model->source_count; i++)
+        pnn_source_release(environment, &model->sources[i]);
     pnn_arena_free(&model->arena);
     pnn_free(environment, model, sizeof *model);
     pnn_environment_release(environment);

@@ -7,12 +7,15 @@
 struct pnn_model {
     pnn_environment *environment;
     pnn_arena arena;
-    pnn_source source; /* Constants may point into it. */
+    pnn_source *sources; /* Constants may point into them. */
+    size_t source_count;
     pnn_program program;
 };
 
 /* Makes a model with nothing in it. `environment` may be NULL. */
 PNN_CHECKED pnn_status pnn_model_create(pnn_environment *environment, pnn_model **model,
                                         pnn_error *error);
+
+void pnn_source_release(const pnn_environment *environment, const pnn_source *source);
 
 #endif

@@ -13,6 +13,21 @@ pnn_tensor_id pnn_builder_borrow(pnn_builder *builder, const pnn_tensor_info *in
  * lends to pnn_builder_borrow. On failure, returns NULL and fails the builder. */
 void *pnn_builder_elements(pnn_builder *builder, size_t bytes);
 
+typedef struct pnn_built_tensor {
+    const pnn_tensor_info *info; /* With the shape that has been inferred. */
+    const void *elements;        /* Of a constant, or of a small result of constants; else NULL. */
+} pnn_built_tensor;
+
+/* A tensor of the current graph. Both parts last as long as the model. For no tensor, or after a
+ * failure, the type is unknown and the rank open. */
+pnn_built_tensor pnn_builder_look(const pnn_builder *builder, pnn_tensor_id id);
+
+/* Names a tensor of the current graph, for messages and dumps, unless it has a name. */
+void pnn_builder_name(pnn_builder *builder, pnn_tensor_id id, const char *name, size_t length);
+
+/* If so, pnn_builder_finish will say why. */
+bool pnn_builder_has_failed(const pnn_builder *builder);
+
 /* Whether the environment has a custom operator of this name. */
 bool pnn_builder_has_custom(const pnn_builder *builder, const char *name);
 
@@ -23,8 +38,7 @@ typedef struct pnn_source {
     enum { PNN_SOURCE_BORROWED, PNN_SOURCE_MAPPED, PNN_SOURCE_ALLOCATED } kind;
 } pnn_source;
 
-/* Each makes a source that the builder, and then its model, keeps alive and frees. Call one of them
- * once, before adding anything. */
+/* Each makes a source that the builder, and then its model, keeps alive and frees. */
 PNN_CHECKED pnn_status pnn_builder_open_file(pnn_builder *builder, const char *path,
                                              pnn_source *source, pnn_error *error);
 PNN_CHECKED pnn_status pnn_builder_open_memory(pnn_builder *builder, const void *data,

@@ -22,6 +22,7 @@ static pnn_status add_variable(pnn_builder *builder, const pnn_tensor_info *info
         return pnn_fail(error, PNN_BAD_MODEL,
                         "variable '%s' needs a known type, and at most one scale",
                         variable.info.name);
+    variable.info.dimension_names = NULL;
     size_t bytes = pnn_first_value_bytes(&variable);
     if (data && length != bytes)
         return pnn_fail(error, PNN_BAD_MODEL, "variable '%s' needs %zu bytes, and has %zu",

@@ -202,17 +202,36 @@ pnn_status pnn_name_ports(pnn_port *ports, size_t count, const char *kind, pnn_a
     return PNN_OK;
 }
 
-pnn_status pnn_verify_graph(pnn_graph *graph, pnn_arena *arena, pnn_error *error) {
-    for (size_t i = 0; i < graph->node_count; i++) {
-        pnn_status status = verify_operands(graph->nodes[i], error);
-        if (status != PNN_OK) {
-            pnn_error_at_node(error, graph->nodes[i]);
-            return status;
-        }
-        char text[512];
-        status = pnn_node_infer(graph->nodes[i], &(pnn_error){text, sizeof text, 0});
-        PNN_TRY(pnn_defer_fault(graph, graph->nodes[i], status, text, error));
+/* Arithmetic on sizes and axes is worth doing at once, since later shapes hang on it. Declared
+ * shapes are left alone, as the caller may change them. */
+static bool is_small_arithmetic(const pnn_node *node) {
+    if (node->op->flags & PNN_OP_READS_SHAPE) return false;
+    for (size_t i = 0; i < node->input_count + node->output_count; i++) {
+        const pnn_tensor *operand =
+            i < node->input_count ? node->inputs[i] : node->outputs[i - node->input_count];
+        if (operand && (pnn_tensor_elements(operand) > PNN_MAX_DECIDING_ELEMENTS ||
+                        operand->info.quantization.count))
+            return false;
     }
+    return true;
+}
+
+pnn_status pnn_verify_node(const pnn_graph *graph, pnn_node *node, pnn_arena *arena,
+                           pnn_error *error) {
+    pnn_status status = verify_operands(node, error);
+    if (status != PNN_OK) {
+        pnn_error_at_node(error, node);
+        return status;
+    }
+    char text[512];
+    pnn_error own = {text, sizeof text, 0};
+    status = pnn_node_infer(node, &own);
+    if (status == PNN_OK && is_small_arithmetic(node))
+        status = pnn_node_fold(node, arena, &(bool){false}, &own);
+    return pnn_defer_fault(graph, node, status, text, error);
+}
+
+pnn_status pnn_verify_graph(pnn_graph *graph, pnn_arena *arena, pnn_error *error) {
     if (graph->output_count == 0 && !graph->is_body)
         return pnn_fail(error, PNN_BAD_MODEL, "the graph has no outputs");
     for (size_t i = 0; i < graph->output_count; i++)

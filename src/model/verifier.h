@@ -15,8 +15,12 @@ PNN_CHECKED pnn_status pnn_verify_tensor(const pnn_tensor_info *info, bool is_co
 PNN_CHECKED pnn_status pnn_verify_attributes(pnn_node *node, const pnn_attribute *given,
                                              size_t count, pnn_arena *arena, pnn_error *error);
 
-/* Checks operand counts, and that each tensor is defined once and before it is used. Infers every
- * shape, links the graph, and gives each input and output a name of its own. */
+/* For a graph's newest node. Checks operand counts, and that each tensor is defined once and before
+ * it is used. Infers the shapes, and computes small constant results, though the node stays. */
+PNN_CHECKED pnn_status pnn_verify_node(const pnn_graph *graph, pnn_node *node, pnn_arena *arena,
+                                       pnn_error *error);
+
+/* Checks the outputs, links the graph, and gives each input and output a name of its own. */
 PNN_CHECKED pnn_status pnn_verify_graph(pnn_graph *graph, pnn_arena *arena, pnn_error *error);
 
 /* Names a port whose name is empty or repeated for its `kind` and position. */

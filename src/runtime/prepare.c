@@ -1,10 +1,12 @@
 /* The stages that turn a model into a network. Until they are detached, its graphs point into the
  * model and into `temporary`. */
+#include "base/sizes.h"
 #include "model/model.h"
 #include "passes/passes.h"
 #include "plan/packing.h"
 #include "plan/placement.h"
 #include "runtime/network.h"
+#include "runtime/pairs.h"
 #include "runtime/resizing.h"
 
 /* Replaces the model's graph with a copy that is the network's own. */
@@ -14,6 +16,20 @@ static pnn_status adopt(pnn_network *network, pnn_graph **graph, pnn_error *erro
     PNN_TRY(pnn_graph_copy(*graph, &network->arena, copy, error));
     *graph = copy;
     return pnn_program_add(&network->program, copy, &network->arena, error);
+}
+
+static pnn_status adopt_variables(pnn_network *network, const pnn_model *model,
+                                  const pnn_network_options *options, pnn_arena *temporary,
+                                  pnn_error *error) {
+    pnn_program *program = &network->program;
+    size_t count = model->program.variable_count;
+    program->variables = pnn_arena_array(&network->arena, pnn_variable,
+                                         pnn_add_sizes(count, options->state_pair_count));
+    if (!program->variables) return pnn_out_of_memory(error);
+    for (size_t i = 0; i < count; i++) program->variables[i] = model->program.variables[i];
+    program->variable_count = count;
+    return pnn_pair_state(program, options->state_pairs, options->state_pair_count, temporary,
+                          error);
 }
 
 /* The list of graphs grows on the way, by the bodies of the nodes that are still needed. */
@@ -26,6 +42,7 @@ static pnn_status rewrite(pnn_network *network, const pnn_model *model,
         PNN_TRY(adopt(network, &(pnn_graph *){model->program.graphs[i]}, error));
     PNN_TRY(pnn_resize_inputs(program, options->input_shapes, options->input_shape_count, temporary,
                               error));
+    PNN_TRY(adopt_variables(network, model, options, temporary, error));
     for (size_t g = 0; g < program->graph_count; g++) {
         pnn_graph *graph = program->graphs[g];
         pnn_status status = pnn_optimize(graph, options->deadline_ns, temporary, error);
@@ -78,8 +95,7 @@ static pnn_status pack(pnn_network *network, const pnn_model *model,
     return PNN_OK;
 }
 
-static pnn_status detach(pnn_program *program, const pnn_model *model, pnn_weights *weights,
-                         pnn_error *error) {
+static pnn_status detach(pnn_program *program, pnn_weights *weights, pnn_error *error) {
     for (size_t g = 0; g < program->graph_count; g++) {
         pnn_graph *graph = program->graphs[g];
         PNN_TRY(pnn_forget_absorbed(graph, weights->temporary, error));
@@ -88,10 +104,6 @@ static pnn_status detach(pnn_program *program, const pnn_model *model, pnn_weigh
             PNN_TRY(pnn_weights_keep(weights, &graph->tensors[i]->data,
                                      pnn_tensor_bytes(graph->tensors[i]), error));
     }
-    program->variable_count = model->program.variable_count;
-    program->variables = pnn_arena_copy(weights->arena, model->program.variables,
-                                        program->variable_count, sizeof(pnn_variable));
-    if (!program->variables) return pnn_out_of_memory(error);
     for (size_t i = 0; i < program->variable_count; i++) {
         pnn_variable *variable = &program->variables[i];
         if (!pnn_tensor_info_detach(&variable->info, weights->arena))
@@ -133,7 +145,7 @@ pnn_status pnn_network_build(pnn_network *network, const pnn_model *model,
     PNN_TRY(rewrite(network, model, options, temporary, error));
     PNN_TRY(place(network, temporary, error));
     PNN_TRY(pack(network, model, options, &weights, error));
-    PNN_TRY(detach(program, model, &weights, error));
+    PNN_TRY(detach(program, &weights, error));
     network->weight_bytes += weights.bytes;
     PNN_TRY(pnn_program_describe(program, &network->arena, error));
     for (size_t i = 0; i < program->entry_count; i++)

@@ -18,6 +18,7 @@ static pnn_status resize(pnn_tensor_info *info, const pnn_shape *shape, pnn_aren
         return pnn_fail(error, PNN_INVALID_ARGUMENT,
                         "input '%s': the shape %s is too large, or does not fit its scales",
                         info->name, pnn_shape_text(shape).text);
+    if (shape->rank != info->shape.rank) info->dimension_names = NULL;
     info->shape = *shape;
     info->default_shape = standard;
     return PNN_OK;

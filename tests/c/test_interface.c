@@ -69,7 +69,7 @@ TEST(types_statuses_and_shapes_are_described) {
     assert_string_equal(pnn_status_name(PNN_BAD_MODEL), "bad model");
     assert_string_equal(pnn_type_name(PNN_FLOAT16), "float16");
     assert_string_equal(pnn_type_name(PNN_TYPE_UNKNOWN), "unknown");
-    static const size_t sizes[] = {0, 4, 2, 8, 1, 1, 2, 2, 4, 4, 8, 8, 1, 8, 1, 0};
+    static const size_t sizes[] = {0, 4, 2, 8, 1, 1, 2, 2, 4, 4, 8, 8, 1, 8, 1, 2, 0};
     for (size_t i = 0; i < COUNT(sizes); i++)
         assert_int_equal(pnn_type_size((pnn_type)i), sizes[i]);
 

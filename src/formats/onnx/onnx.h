@@ -1,0 +1,20 @@
+/* The ONNX reader. */
+#ifndef PNN_FORMATS_ONNX_ONNX_H
+#define PNN_FORMATS_ONNX_ONNX_H
+
+#include "base/error.h"
+#include "model/reader.h"
+
+/* Where to look for external data. Either may be NULL. */
+typedef struct pnn_onnx_place {
+    const char *model_path;
+    const char *data_folder;
+} pnn_onnx_place;
+
+/* ONNX has no magic number, so this goes by the first fields. */
+bool pnn_onnx_recognize(const pnn_source *source);
+
+PNN_CHECKED pnn_status pnn_onnx_read(pnn_builder *builder, const pnn_source *source,
+                                     const pnn_onnx_place *place, pnn_error *error);
+
+#endif

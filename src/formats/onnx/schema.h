@@ -1,0 +1,101 @@
+/* Numbers from ONNX's schema: the fields of its messages, and its types. */
+#ifndef PNN_FORMATS_ONNX_SCHEMA_H
+#define PNN_FORMATS_ONNX_SCHEMA_H
+
+enum { NEWEST_OPSET = 29 };
+
+enum { MODEL_IR_VERSION = 1, MODEL_GRAPH = 7, MODEL_OPSETS = 8, MODEL_FUNCTIONS = 25 };
+enum { OPSET_DOMAIN = 1, OPSET_VERSION = 2 };
+enum {
+    GRAPH_NODES = 1,
+    GRAPH_NAME = 2,
+    GRAPH_INITIALIZERS = 5,
+    GRAPH_INPUTS = 11,
+    GRAPH_OUTPUTS = 12,
+    GRAPH_VALUE_INFOS = 13,
+    GRAPH_SPARSE_INITIALIZERS = 15
+};
+enum {
+    FUNCTION_NAME = 1,
+    FUNCTION_INPUTS = 4,
+    FUNCTION_OUTPUTS = 5,
+    FUNCTION_NODES = 7,
+    FUNCTION_OPSETS = 9,
+    FUNCTION_DOMAIN = 10,
+    FUNCTION_DEFAULTS = 11,
+    FUNCTION_OVERLOAD = 13
+};
+enum {
+    NODE_INPUTS = 1,
+    NODE_OUTPUTS = 2,
+    NODE_OPERATOR = 4,
+    NODE_ATTRIBUTES = 5,
+    NODE_DOMAIN = 7,
+    NODE_OVERLOAD = 8
+};
+enum {
+    ATTRIBUTE_NAME = 1,
+    ATTRIBUTE_FLOAT = 2,
+    ATTRIBUTE_INTEGER = 3,
+    ATTRIBUTE_TEXT = 4,
+    ATTRIBUTE_TENSOR = 5,
+    ATTRIBUTE_GRAPH = 6,
+    ATTRIBUTE_FLOATS = 7,
+    ATTRIBUTE_INTEGERS = 8,
+    ATTRIBUTE_TEXTS = 9,
+    ATTRIBUTE_REFERENCE = 21,
+    ATTRIBUTE_SPARSE_TENSOR = 22
+};
+enum {
+    TENSOR_DIMS = 1,
+    TENSOR_TYPE = 2,
+    TENSOR_FLOATS = 4,
+    TENSOR_INT32S = 5,
+    TENSOR_INT64S = 7,
+    TENSOR_NAME = 8,
+    TENSOR_RAW = 9,
+    TENSOR_DOUBLES = 10,
+    TENSOR_UINT64S = 11,
+    TENSOR_EXTERNAL = 13,
+    TENSOR_LOCATION = 14
+};
+enum { SPARSE_VALUES = 1, SPARSE_INDEXES = 2, SPARSE_DIMS = 3 };
+enum { ENTRY_KEY = 1, ENTRY_VALUE = 2 };
+enum { VALUE_NAME = 1, VALUE_TYPE = 2 };
+enum { TYPE_TENSOR = 1, TYPE_SEQUENCE = 4, TYPE_OPTIONAL = 9 };
+enum {
+    TENSOR_TYPE_ELEMENT = 1,
+    TENSOR_TYPE_SHAPE = 2,
+    SHAPE_DIMS = 1,
+    DIM_VALUE = 1,
+    DIM_NAME = 2
+};
+
+typedef enum pnn_onnx_type {
+    /* These three are not ONNX's. The first is for what comes from a refused node. */
+    ONNX_REFUSED = -3,
+    ONNX_OPTIONAL = -2,
+    ONNX_SEQUENCE = -1,
+    ONNX_UNDEFINED = 0,
+    ONNX_FLOAT = 1,
+    ONNX_UINT8 = 2,
+    ONNX_INT8 = 3,
+    ONNX_UINT16 = 4,
+    ONNX_INT16 = 5,
+    ONNX_INT32 = 6,
+    ONNX_INT64 = 7,
+    ONNX_STRING = 8,
+    ONNX_BOOL = 9,
+    ONNX_FLOAT16 = 10,
+    ONNX_DOUBLE = 11,
+    ONNX_UINT32 = 12,
+    ONNX_UINT64 = 13,
+    ONNX_COMPLEX64 = 14,
+    ONNX_BFLOAT16 = 16,
+    ONNX_UINT4 = 21,
+    ONNX_INT4 = 22,
+    ONNX_UINT2 = 25,
+    ONNX_INT2 = 26
+} pnn_onnx_type;
+
+#endif
