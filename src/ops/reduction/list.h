@@ -4,12 +4,15 @@
 
 /* clang-format off */
 #define PNN_REDUCTION_OPS(X)                                                                       \
-    X(average_pool)                                                                                \
-    X(max_pool)                                                                                    \
-    X(mean)                                                                                        \
-    X(resize_bilinear)                                                                             \
-    X(resize_nearest)                                                                              \
-    X(softmax)
+    X(arg_max) X(arg_min)                                                                          \
+    X(average_pool) X(l2_pool) X(max_pool)                                                         \
+    X(cumulative_sum)                                                                              \
+    X(l2_normalize) X(local_response_normalize)                                                    \
+    X(log_softmax) X(softmax)                                                                      \
+    X(mean) X(reduce_max) X(reduce_min) X(reduce_product) X(reduce_sum)                            \
+    X(resize_bilinear) X(resize_nearest)                                                           \
+    X(segment_max) X(segment_min) X(segment_product) X(segment_sum)                                \
+    X(window_max) X(window_min) X(window_product) X(window_sum)
 /* clang-format on */
 
 #endif

@@ -16,6 +16,11 @@ static pnn_status infer(const pnn_node *node, pnn_error *error) {
     return pnn_infer_window(node, input->dims[3], error);
 }
 
+static const char *check_l2(const pnn_node *node) {
+    return pnn_input(node, 0)->type == PNN_FLOAT32 ? pnn_check_stored_values(node)
+                                                   : "the input must be float32";
+}
+
 static uint64_t depth(const pnn_node *node) {
     pnn_window window = pnn_node_window(node);
     return pnn_min((size_t)window.y.kernel, (size_t)window.y.input) *
@@ -23,7 +28,8 @@ static uint64_t depth(const pnn_node *node) {
 }
 
 typedef struct tally {
-    float real_sum;
+    double real_sum;
+    double sum_of_squares;
     int64_t integer_sum;
     float largest;
     int64_t count;
@@ -46,10 +52,17 @@ static tally tally_window(const pnn_call *call, const pnn_window *window, size_t
             float value =
                 type == PNN_FLOAT32 ? ((const float *)call->inputs[0])[index] : (float)stored;
             found.real_sum += value;
+            found.sum_of_squares += (double)value * value;
             found.integer_sum += stored;
             if (value > found.largest) found.largest = value;
         }
     return found;
+}
+
+static float real_result(const pnn_node *node, const tally *found) {
+    if (node->op == &pnn_op_max_pool) return found->largest;
+    if (node->op == &pnn_op_average_pool) return (float)(found->real_sum / (double)found->count);
+    return (float)sqrt(found->sum_of_squares / (double)found->count);
 }
 
 static pnn_status pool(const pnn_call *call) {
@@ -62,8 +75,7 @@ static pnn_status pool(const pnn_call *call) {
     for (size_t i = call->begin; i < call->end; i++) {
         tally found = tally_window(call, &window, i);
         if (is_float) {
-            float value = averages ? found.real_sum / (float)found.count : found.largest;
-            ((float *)call->outputs[0])[i] = pnn_bound(value, bounds);
+            ((float *)call->outputs[0])[i] = pnn_bound(real_result(node, &found), bounds);
         } else {
             int64_t half = found.integer_sum > 0 ? found.count / 2 : -(found.count / 2);
             pnn_store_clamped(call, i,
@@ -93,6 +105,17 @@ const pnn_op pnn_op_max_pool = {
     .attributes = rules,
     .infer = infer,
     .check = pnn_check_stored_values,
+    .reference = pool,
+    .depth = depth,
+};
+
+const pnn_op pnn_op_l2_pool = {
+    .name = "l2_pool",
+    .required_inputs = 1,
+    .flags = PNN_OP_WINDOWED,
+    .attributes = rules,
+    .infer = infer,
+    .check = check_l2,
     .reference = pool,
     .depth = depth,
 };

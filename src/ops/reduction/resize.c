@@ -21,6 +21,17 @@ static pnn_status infer(const pnn_node *node, pnn_error *error) {
     return PNN_OK;
 }
 
+static const char *check_nearest(const pnn_node *node) { return pnn_check_same_encoding(node, 1); }
+
+static const char *check_bilinear(const pnn_node *node) {
+    pnn_type type = pnn_input(node, 0)->type;
+    if (type != PNN_FLOAT32 && !pnn_is_quantizable(type))
+        return "the image must be float32, int8, uint8 or int16";
+    return pnn_check_same_encoding(node, 1);
+}
+
+static bool counts_in_parts(pnn_type type) { return type == PNN_INT8 || type == PNN_INT16; }
+
 static pnn_resize_tap make_tap(int64_t lower, int64_t upper, int64_t size) {
     return (pnn_resize_tap){(int32_t)pnn_clamp(lower, 0, size - 1),
                             (int32_t)pnn_clamp(upper, 0, size - 1), 0};
@@ -40,7 +51,7 @@ pnn_resize_tap pnn_resize_tap_at(const pnn_node *node, int axis, int64_t positio
         int64_t nearest = (int64_t)(align_corners ? roundf(source) : floorf(source));
         return make_tap(nearest, nearest, size);
     }
-    if (pnn_output(node)->type == PNN_INT8) {
+    if (counts_in_parts(pnn_output(node)->type)) {
         int64_t step = (PNN_RESIZE_PARTS * from + to / 2) / to;
         int64_t parts = position * step + (half_pixel ? step / 2 - PNN_RESIZE_PARTS / 2 : 0);
         pnn_resize_tap tap = make_tap(parts / PNN_RESIZE_PARTS,
@@ -58,7 +69,7 @@ pnn_resize_tap pnn_resize_tap_at(const pnn_node *node, int axis, int64_t positio
 /* The four neighbours, as top left, bottom left, top right, bottom right. */
 static void blend(const pnn_call *call, const size_t corners[4], float y, float x, size_t output) {
     pnn_type type = pnn_output(call->node)->type;
-    float whole = type == PNN_INT8 ? PNN_RESIZE_PARTS : 1;
+    float whole = counts_in_parts(type) ? PNN_RESIZE_PARTS : 1;
     float real_sum = 0;
     int64_t integer_sum = 0;
     for (int i = 0; i < 4; i++) {
@@ -67,7 +78,7 @@ static void blend(const pnn_call *call, const size_t corners[4], float y, float 
         float value = type == PNN_FLOAT32
                           ? ((const float *)call->inputs[0])[corners[i]]
                           : (float)pnn_load_integer(type, call->inputs[0], corners[i]);
-        if (type == PNN_INT8)
+        if (counts_in_parts(type))
             integer_sum += (int64_t)value * (int64_t)row_weight * (int64_t)column_weight;
         else
             real_sum += value * row_weight * column_weight;
@@ -111,7 +122,7 @@ const pnn_op pnn_op_resize_bilinear = {
     .shape_inputs = 1 << 1,
     .attributes = rules,
     .infer = infer,
-    .check = pnn_check_stored_values,
+    .check = check_bilinear,
     .reference = resize,
 };
 
@@ -121,6 +132,6 @@ const pnn_op pnn_op_resize_nearest = {
     .shape_inputs = 1 << 1,
     .attributes = rules,
     .infer = infer,
-    .check = pnn_check_stored_values,
+    .check = check_nearest,
     .reference = resize,
 };

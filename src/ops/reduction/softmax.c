@@ -1,125 +1,141 @@
 #include "ops/reduction/softmax.h"
 
+#include "ops/reduction/rows.h"
+
 static const pnn_attribute_rule rules[] = {
     {.name = "beta", .kind = PNN_ATTRIBUTE_REAL, .standard = 1}, {0}};
 
-static pnn_status infer(const pnn_node *node, pnn_error *error) {
-    if (pnn_input(node, 0)->shape.rank == 0)
-        return pnn_fail(error, PNN_BAD_MODEL, "a scalar has no last axis");
-    return pnn_infer_same_shape(node, error);
-}
-
-static const char *check(const pnn_node *node) {
-    const char *reason = pnn_check_float_or_8_bit(node, 1);
+static const char *check_softmax(const pnn_node *node) {
+    const pnn_tensor_info *input = pnn_input(node, 0);
     const pnn_tensor_info *output = pnn_output(node);
-    if (reason || output->type == PNN_FLOAT32) return reason;
-    if (fabsf(pnn_scale(output, 0) * 256 - 1) > 0.01F ||
-        pnn_zero_point(output, 0) != pnn_type_range(output->type).lowest)
-        return "an 8-bit output needs scale 1/256, and the lowest value as its zero point";
-    return pnn_node_real(node, "beta") < 0 ? "8-bit softmax needs a beta that is not negative"
-                                           : NULL;
-}
-
-/* exp(x) in Q31 for a Q31 x from -1/4 up to 0: four terms of the series about -1/8. */
-static int32_t exp_of_quarter(int32_t x) {
-    const int32_t exp_minus_eighth = 1895147668;
-    const int32_t third = 715827883;
-    x += 1 << 28;
-    int32_t square = pnn_q31_multiply(x, x);
-    int32_t cube = pnn_q31_multiply(square, x);
-    int32_t fourth_over_4 = pnn_rounding_shift(pnn_q31_multiply(square, square), 2);
-    int32_t higher = pnn_rounding_shift(pnn_q31_multiply(fourth_over_4 + cube, third) + square, 1);
-    return pnn_saturate((int64_t)exp_minus_eighth + pnn_q31_multiply(exp_minus_eighth, x + higher));
-}
-
-/* exp(x) in Q31 for x <= 0 with 26 fractional bits. Each bit of whole quarters is one factor. */
-static int32_t exp_of_negative(int32_t x) {
-    /* exp(-1/4), exp(-1/2), exp(-1), and so on to exp(-16). */
-    static const int32_t factors[] = {1672461947, 1302514674, 790015084, 290630308,
-                                      39332535,   720401,     242};
-    if (x == 0) return INT32_MAX;
-    const int32_t quarter = 1 << 24;
-    int32_t part = (x & (quarter - 1)) - quarter;
-    int32_t quarters = (part - x) / quarter;
-    int32_t result = exp_of_quarter(part * 32);
-    for (size_t bit = 0; bit < PNN_COUNT(factors); bit++)
-        if (quarters >> bit & 1) result = pnn_q31_multiply(result, factors[bit]);
-    return result;
-}
-
-void pnn_softmax_exponentials(const pnn_node *node, int32_t exponentials[256]) {
-    double step = (double)pnn_node_real(node, "beta") * pnn_scale(pnn_input(node, 0), 0);
-    pnn_multiplier multiplier = pnn_multiplier_of(step * 0x1p26);
-    double radius = ldexp(31, 26 - multiplier.exponent);
-    for (int32_t steps = 0; steps < 256; steps++)
-        exponentials[steps] = steps > radius ? 0 : exp_of_negative(pnn_rescale(-steps, multiplier));
-}
-
-/* Three Newton steps on 1 / half, from the line 48/17 - 32/17 * half, with 29 fractional bits. */
-pnn_multiplier pnn_softmax_reciprocal(uint64_t sum) {
-    int top_bit = 63 - __builtin_clzll(sum);
-    int32_t half = (int32_t)(sum << (63 - top_bit) >> 33);
-    int32_t estimate = 1515870810 + pnn_q31_multiply(half, -1010580540);
-    for (int step = 0; step < 3; step++) {
-        int32_t shortfall = (1 << 29) - pnn_q31_multiply(half, estimate);
-        estimate += pnn_saturating_shift_left(pnn_q31_multiply(estimate, shortfall), 2);
+    if (pnn_is_quantized_8_bit(input) && pnn_is_quantized(output) && output->type == PNN_INT16) {
+        if (!pnn_output_is_encoded(node, 0x1p-16F, INT16_MIN))
+            return "from 8 bits, an int16 output needs scale 1/65536 and zero point -32768";
+    } else {
+        const char *reason = pnn_check_float_or_quantized(node, 1);
+        if (reason || output->type == PNN_FLOAT32) return reason;
+        if (output->type == PNN_INT16 && !pnn_output_is_encoded(node, 0x1p-15F, 0))
+            return "from int16, the output needs scale 1/32768 and zero point 0";
+        if (output->type != PNN_INT16 &&
+            !pnn_output_is_encoded(node, 0x1p-8F, pnn_type_range(output->type).lowest))
+            return "an 8-bit output needs scale 1/256, and the lowest value as its zero point";
     }
-    int bits_above_one = top_bit - (31 - PNN_SOFTMAX_SUM_BITS);
-    return (pnn_multiplier){pnn_saturating_shift_left(estimate, 1), 8 - 31 - bits_above_one};
+    float beta = pnn_node_real(node, "beta");
+    return beta >= 0 ? NULL : "quantised softmax needs a beta that is not negative";
 }
 
-static void softmax_reals(const float *input, float *output, size_t length, float beta) {
+static const char *check_log_softmax(const pnn_node *node) {
+    const char *reason = pnn_check_float_or_8_bit(node, 1);
+    pnn_type type = pnn_output(node)->type;
+    if (reason || type == PNN_FLOAT32) return reason;
+    return pnn_output_is_encoded(node, 0x1p-4F, pnn_type_range(type).highest)
+               ? NULL
+               : "an 8-bit output needs scale 1/16, and the highest value as its zero point";
+}
+
+static void softmax_reals(const pnn_call *call, size_t first, size_t length) {
+    const float *input = (const float *)call->inputs[0] + first;
+    float *output = (float *)call->outputs[0] + first;
+    bool logarithmic = call->node->op == &pnn_op_log_softmax;
+    float beta = logarithmic ? 1 : pnn_node_real(call->node, "beta");
+    float sign = copysignf(1, beta);
     float largest = -INFINITY;
-    for (size_t i = 0; i < length; i++) largest = fmaxf(largest, input[i] * copysignf(1, beta));
-    float sum = 0;
+    for (size_t i = 0; i < length; i++) largest = fmaxf(largest, input[i] * sign);
+    double sum = 0;
+    for (size_t i = 0; i < length; i++) {
+        float difference = (input[i] * sign - largest) * fabsf(beta);
+        float exponential = expf(difference);
+        sum += exponential;
+        output[i] = logarithmic ? difference : exponential;
+    }
+    float logarithm = (float)log(sum);
     for (size_t i = 0; i < length; i++)
-        sum += output[i] = expf((input[i] * copysignf(1, beta) - largest) * fabsf(beta));
-    for (size_t i = 0; i < length; i++) output[i] /= sum;
+        output[i] = logarithmic ? output[i] - logarithm : output[i] / (float)sum;
 }
 
-static void softmax_integers(const pnn_call *call, size_t begin, size_t end,
-                             const int32_t exponentials[256]) {
-    pnn_type type = pnn_output(call->node)->type;
-    pnn_range range = pnn_type_range(type);
-    const void *input = call->inputs[0];
-    int64_t largest = range.lowest;
+static int32_t stored_input(const pnn_call *call, size_t index) {
+    return (int32_t)pnn_load_integer(pnn_input(call->node, 0)->type, call->inputs[0], index);
+}
+
+static int32_t largest_input(const pnn_call *call, size_t begin, size_t end) {
+    int32_t largest = INT32_MIN;
     for (size_t i = begin; i < end; i++)
-        largest = pnn_clamp(pnn_load_integer(type, input, i), largest, range.highest);
+        if (stored_input(call, i) > largest) largest = stored_input(call, i);
+    return largest;
+}
+
+static void softmax_8_bit(const pnn_call *call, size_t begin, size_t end,
+                          const pnn_softmax_tables *tables) {
+    const pnn_tensor_info *output = pnn_output(call->node);
+    int32_t largest = largest_input(call, begin, end);
     uint64_t sum = 0;
     for (size_t i = begin; i < end; i++)
-        sum += (uint64_t)pnn_rounding_shift(
-            exponentials[largest - pnn_load_integer(type, input, i)], PNN_SOFTMAX_SUM_BITS);
-    pnn_multiplier reciprocal = pnn_softmax_reciprocal(sum);
+        sum += (uint64_t)pnn_rounding_shift(tables->exponentials[largest - stored_input(call, i)],
+                                            PNN_SOFTMAX_SUM_BITS);
+    pnn_multiplier reciprocal = pnn_softmax_reciprocal(sum, 8 * (int)pnn_type_size(output->type));
+    int32_t logarithm = pnn_softmax_logarithm(sum);
     for (size_t i = begin; i < end; i++) {
-        int32_t exponential = exponentials[largest - pnn_load_integer(type, input, i)];
-        pnn_store_clamped(call, i, pnn_rescale(exponential, reciprocal) + range.lowest, range);
+        int32_t steps = largest - stored_input(call, i);
+        int32_t centred = call->node->op == &pnn_op_log_softmax
+                              ? pnn_log_softmax_output(tables->differences[steps], logarithm)
+                              : pnn_rescale(tables->exponentials[steps], reciprocal);
+        pnn_store_clamped(call, i, centred + pnn_zero_point(output, 0),
+                          pnn_type_range(output->type));
     }
+}
+
+static void softmax_16_bit(const pnn_call *call, size_t begin, size_t end,
+                           const pnn_softmax_curves *curves) {
+    int16_t *output = call->outputs[0];
+    int32_t largest = largest_input(call, begin, end);
+    uint64_t sum = 0;
+    for (size_t i = begin; i < end; i++) {
+        int64_t difference = pnn_rescale(stored_input(call, i) - largest, curves->multiplier);
+        output[i] = (int16_t)pnn_curve_at(curves->exponential, UINT16_MAX + difference);
+        sum += (uint64_t)output[i];
+    }
+    pnn_softmax_scaling scaling = pnn_softmax_scaling_of(curves, sum);
+    for (size_t i = begin; i < end; i++)
+        pnn_store_clamped(call, i, pnn_rounding_shift(output[i] * scaling.factor, scaling.shift),
+                          pnn_type_range(PNN_INT16));
 }
 
 static pnn_status softmax(const pnn_call *call) {
     const pnn_node *node = call->node;
-    const pnn_tensor_info *output = pnn_output(node);
-    size_t length = (size_t)output->shape.dims[output->shape.rank - 1];
-    size_t count = pnn_tensor_elements(node->outputs[0]);
-    if (output->type == PNN_FLOAT32) {
-        for (size_t row = 0; row < count; row += length)
-            softmax_reals((const float *)call->inputs[0] + row, (float *)call->outputs[0] + row,
-                          length, pnn_node_real(node, "beta"));
-        return PNN_OK;
+    pnn_type type = pnn_input(node, 0)->type;
+    size_t length = pnn_row_length(node);
+    if (type == PNN_FLOAT32) {
+        for (size_t row = call->begin; row < call->end; row++)
+            softmax_reals(call, row * length, length);
+    } else if (type == PNN_INT16) {
+        pnn_softmax_curves curves;
+        pnn_softmax_sample_curves(node, &curves);
+        for (size_t row = call->begin; row < call->end; row++)
+            softmax_16_bit(call, row * length, (row + 1) * length, &curves);
+    } else {
+        pnn_softmax_tables tables;
+        pnn_softmax_tabulate(node, &tables);
+        for (size_t row = call->begin; row < call->end; row++)
+            softmax_8_bit(call, row * length, (row + 1) * length, &tables);
     }
-    int32_t exponentials[256];
-    pnn_softmax_exponentials(node, exponentials);
-    for (size_t row = 0; row < count; row += length)
-        softmax_integers(call, row, row + length, exponentials);
     return PNN_OK;
 }
 
 const pnn_op pnn_op_softmax = {
     .name = "softmax",
     .required_inputs = 1,
-    .flags = PNN_OP_UNDIVIDED,
     .attributes = rules,
-    .infer = infer,
-    .check = check,
+    .infer = pnn_infer_rows,
+    .check = check_softmax,
     .reference = softmax,
+    .units = pnn_row_count,
+};
+
+const pnn_op pnn_op_log_softmax = {
+    .name = "log_softmax",
+    .required_inputs = 1,
+    .infer = pnn_infer_rows,
+    .check = check_log_softmax,
+    .reference = softmax,
+    .units = pnn_row_count,
 };
