@@ -150,7 +150,7 @@ static graph *beyond_cpu(void) {
     output(g, layer(g, x, SHAPE(4, 1, 1, 3), ORDINARY, "convolution"));
     output(g, layer(g, x, SHAPE(1, 2, 2, 12), ORDINARY, "depthwise_convolution"));
     output(g, node(g, FLOAT32, OPERANDS(x, input(g, FLOAT32, SHAPE(5, 6))), "fully_connected"));
-    output(g, node(g, FLOAT32, OPERANDS(x, INDEXES(g, 0, 2)), "mean"));
+    output(g, node(g, FLOAT32, OPERANDS(x, INDEXES(g, 0, 2)), "reduce_product"));
     output(g, node(g, bytes.encoding, OPERANDS(bytes, bytes), "prelu"));
     return g;
 }
@@ -158,7 +158,7 @@ static graph *beyond_cpu(void) {
 TEST(what_cpu_has_no_kernel_for_falls_back_to_reference) {
     session s = start_graph(beyond_cpu(), NULL);
     ASSERT_PLACEMENT(&s, "convolution@reference depthwise_convolution@reference "
-                         "fully_connected@reference mean@reference prelu@reference");
+                         "fully_connected@reference reduce_product@reference prelu@reference");
     assert_string_equal(pnn_network_backend(s.network, 0)->name, "cpu");
     assert_string_equal(pnn_network_backend(s.network, 1)->name, "reference");
     assert_null(pnn_network_backend(s.network, 2));

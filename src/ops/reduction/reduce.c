@@ -1,6 +1,8 @@
 /* Sums, means, products and extremes over any axes. */
 #include "ops/reduction/reduce.h"
 
+#include "ops/weighted/weighted.h"
+
 const pnn_attribute_rule pnn_reduction_rules[] = {PNN_FLAG_RULE("keep_dims"), {0}};
 
 /* Bit i is set if axis i is reduced. A scalar has nothing to reduce, whatever the axes are. */
@@ -90,9 +92,9 @@ static int64_t multiply_quantized(const pnn_call *call, size_t first, const pnn_
     int64_t product = pnn_load_centred(input, call->inputs[0], first);
     for (size_t i = 1; i < count; i++) {
         size_t index = first + pnn_lattice_offset(lattice, i);
-        product = pnn_rescale_wide(product * pnn_load_centred(input, call->inputs[0], index), share);
+        product = pnn_rescale_q15(product * pnn_load_centred(input, call->inputs[0], index), share);
     }
-    return pnn_rescale_wide(product, share);
+    return pnn_rescale_q15(product, share);
 }
 
 static pnn_status reduce_quantized(const pnn_call *call, quantized_reducer *reducer) {

@@ -76,8 +76,9 @@ static void softmax_8_bit(const pnn_call *call, size_t begin, size_t end,
     int32_t logarithm = pnn_softmax_logarithm(sum);
     for (size_t i = begin; i < end; i++) {
         int32_t steps = largest - stored_input(call, i);
+        int32_t logarithmic = pnn_saturate((int64_t)tables->differences[steps] - logarithm);
         int32_t centred = call->node->op == &pnn_op_log_softmax
-                              ? pnn_log_softmax_output(tables->differences[steps], logarithm)
+                              ? pnn_rounding_shift(logarithmic, PNN_LOG_SOFTMAX_SHIFT)
                               : pnn_rescale(tables->exponentials[steps], reciprocal);
         pnn_store_clamped(call, i, centred + pnn_zero_point(output, 0),
                           pnn_type_range(output->type));

@@ -25,10 +25,8 @@ pnn_multiplier pnn_softmax_reciprocal(uint64_t sum, int bits);
 /* With 26 fractional bits. */
 int32_t pnn_softmax_logarithm(uint64_t sum);
 
-/* The centred output of log_softmax, in sixteenths. */
-static inline int32_t pnn_log_softmax_output(int32_t difference, int32_t logarithm) {
-    return pnn_rounding_shift(pnn_saturate((int64_t)difference - logarithm), 26 - 4);
-}
+/* Takes a difference less the logarithm to the centred output of log_softmax, in sixteenths. */
+#define PNN_LOG_SOFTMAX_SHIFT (26 - 4)
 
 /* ---- int16 inputs ---- */
 

@@ -4,10 +4,13 @@
 
 #include "backends/cpu/families/common.h"
 #include "ops/fixed_point.h"
+#include "ops/reduction/lattice.h"
 #include "ops/reduction/resize.h"
 #include "ops/window.h"
 
-/* Some channels of one output row of a pool. */
+/* Kernels here that take a `size` know their type by it: 1 is 8-bit, 2 int16 and 4 float32. */
+
+/* Some channels of one output row of a pool. Sums of integers must fit in 32 bits. */
 typedef struct pnn_pooling {
     const void *input; /* The first row of the window that is inside the image. */
     size_t rows;
@@ -16,56 +19,88 @@ typedef struct pnn_pooling {
     size_t pixel_stride;
     size_t row_stride;
     void *output;
+    size_t size;
+    int32_t flip; /* As in pnn_byte_input. */
     bool averages;
     pnn_bounds bounds;
-    pnn_byte_input byte_input; /* Giving stored values. */
     pnn_range range;
 } pnn_pooling;
 
-#define PNN_MAX_BYTE_POOL (1 << 23)
+typedef enum pnn_reducer {
+    PNN_REDUCER_SUM,     /* Integers are centred and rescaled. */
+    PNN_REDUCER_AVERAGE, /* Of the stored values. */
+    PNN_REDUCER_MAX,
+    PNN_REDUCER_MIN
+} pnn_reducer;
 
-/* The mean of `count` 8-bit rows. */
-typedef struct pnn_byte_mean {
-    const uint8_t *input;
-    size_t count;
-    size_t stride;
-    size_t channels;
-    uint8_t *output;
-    pnn_byte_input byte_input;
-    pnn_multiplier multiplier;
-    pnn_byte_output byte_output;
-} pnn_byte_mean;
+/* How each output of a reduction is made, from a run that is repeated at every point of `starts`.
+ * Sums of integers must fit in 32 bits. */
+typedef struct pnn_reducing {
+    pnn_reducer reducer;
+    pnn_lattice starts;
+    pnn_lattice_axis run;
+    size_t spacing; /* Between the inputs of neighbouring outputs. It or the run's stride is 1. */
+    size_t size;
+    size_t output_size;
+    pnn_bounds bounds;
+    pnn_byte_input reading;
+    pnn_multiplier multiplier; /* Its exponent is at most 16. */
+    pnn_byte_output writing;
+} pnn_reducing;
 
-/* One output row of a bilinear resize, from the two rows that `y` chose. */
+#define PNN_MAX_STRIP 64
+
+/* Neighbouring outputs of a reduction. */
+typedef struct pnn_strip {
+    const void *input;
+    size_t readable; /* Elements from there to the end of the tensor. */
+    size_t width;
+    void *output;
+} pnn_strip;
+
+/* The rows of a bilinear resize. Float32 and int8 are first stretched to the output's width, as
+ * 32-bit elements with room for PNN_MAX_LANES more, and then blended. */
 typedef struct pnn_resizing {
-    const void *lower;
-    const void *upper;
-    float y_weight;
     const pnn_resize_tap *columns;
     size_t width;
     size_t channels;
-    void *output;
     pnn_type type;
 } pnn_resizing;
 
-typedef struct pnn_softmax {
+/* What softmax, log_softmax or l2_normalize does to each row. */
+typedef struct pnn_normalizing {
     size_t length;
     float beta;
-    const int32_t *exponentials;
-    pnn_byte_input byte_input;
-    pnn_byte_output byte_output;
-} pnn_softmax;
+    float epsilon;
+    const void *tables; /* A pnn_softmax_tables or a pnn_softmax_curves. */
+    pnn_type output_type;
+    pnn_byte_input reading;
+    pnn_byte_output writing;
+} pnn_normalizing;
+
+#define PNN_NORMALIZER (const pnn_normalizing *row, const void *input, void *output)
 
 /* clang-format off */
 #define PNN_REDUCTION_KERNELS(X)                                                                   \
-    X(pool_floats, (const pnn_pooling *row))                                                       \
-    X(pool_bytes, (const pnn_pooling *row))                                                        \
-    X(mean_bytes, (const pnn_byte_mean *mean))                                                     \
-    X(resize, (const pnn_resizing *row))                                                           \
-    X(softmax_floats, (const pnn_softmax *softmax, const float *input, float *output))             \
-    X(softmax_bytes, (const pnn_softmax *softmax, const uint8_t *input, uint8_t *output))
+    X(pool, (const pnn_pooling *row))                                                              \
+    X(reduce, (const pnn_reducing *reducing, const pnn_strip *strip))                              \
+    /* Gives the extreme's place in the one run. */                                                \
+    X(find_extreme, (const pnn_reducing *reducing, const pnn_strip *strip))                        \
+    X(stretch_row, (const pnn_resizing *row, const void *input, void *stretched))                  \
+    X(blend_stretched, (const pnn_resizing *row, const void *lower, const void *upper,             \
+                        float weight, void *output))                                               \
+    /* From two rows of the input. */                                                              \
+    X(blend_uint8, (const pnn_resizing *row, const void *lower, const void *upper, float weight,   \
+                    void *output))                                                                 \
+    X(softmax_floats, PNN_NORMALIZER)                                                              \
+    X(softmax_bytes, PNN_NORMALIZER)                                                               \
+    X(softmax_int16, PNN_NORMALIZER)                                                               \
+    X(log_softmax_floats, PNN_NORMALIZER)                                                          \
+    X(log_softmax_bytes, PNN_NORMALIZER)                                                           \
+    X(l2_normalize_floats, PNN_NORMALIZER)                                                         \
+    X(l2_normalize_bytes, PNN_NORMALIZER)
 
-#define PNN_REDUCTION_STEPS(X) X(mean) X(pool) X(resize) X(softmax)
+#define PNN_REDUCTION_STEPS(X) X(normalize) X(pool) X(reduce) X(resize)
 /* clang-format on */
 
 #endif

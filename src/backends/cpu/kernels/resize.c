@@ -1,54 +1,18 @@
+/* In each of these the last vector of a pixel or a row overlaps the one before. */
 #include "backends/cpu/kernels/kernel.h"
 
-/* Each of these makes one vector of one output pixel, from the columns at `left` and `right`. */
-
-PNN_INLINE void blend_floats(const pnn_resizing *row, size_t left, size_t right, float weight,
-                             size_t output, size_t count) {
-    const float *lower = row->lower;
-    const float *upper = row->upper;
-    float y = row->y_weight;
-    vfloat sum = load_floats_up_to(lower + left, count) * ((1 - y) * (1 - weight));
-    sum = multiply_add(load_floats_up_to(upper + left, count), splat_float(y * (1 - weight)), sum);
-    sum = multiply_add(load_floats_up_to(lower + right, count), splat_float((1 - y) * weight), sum);
-    sum = multiply_add(load_floats_up_to(upper + right, count), splat_float(y * weight), sum);
-    store_floats_up_to((float *)row->output + output, sum, count);
+PNN_INLINE vfloat between_floats(vfloat from, vfloat to, float weight) {
+    return multiply_add(to, splat_float(weight), from * (1 - weight));
 }
 
-/* The definition's own order of float operations, since its roundings decide the bytes. */
-PNN_INLINE void blend_uint8(const pnn_resizing *row, size_t left, size_t right, float weight,
-                            size_t output, size_t count) {
-    const uint8_t *lower = row->lower;
-    const uint8_t *upper = row->upper;
-    float y = row->y_weight;
-    vfloat sum = to_floats(load_bytes_up_to(lower + left, count)) * (1 - y) * (1 - weight);
-    sum += to_floats(load_bytes_up_to(upper + left, count)) * y * (1 - weight);
-    sum += to_floats(load_bytes_up_to(lower + right, count)) * (1 - y) * weight;
-    sum += to_floats(load_bytes_up_to(upper + right, count)) * y * weight;
-    vint x = truncate_floats(sum + 0.5F);
-    store_centred((uint8_t *)row->output + output, x, x, count,
-                  (pnn_byte_output){0, {0, UINT8_MAX}});
-}
-
-PNN_INLINE vint between(vint from, vint to, float weight) {
+PNN_INLINE vint between_ints(vint from, vint to, float weight) {
     return from * PNN_RESIZE_PARTS + (to - from) * (int32_t)weight;
 }
 
-PNN_INLINE void blend_int8(const pnn_resizing *row, size_t left, size_t right, float weight,
-                           size_t output, size_t count) {
+/* With fewer channels than lanes, each pixel overwrites the spare lanes of the one before. */
+PNN_INLINE void stretch(const pnn_resizing row, const void *input, void *stretched,
+                        const size_t count, const bool is_float) {
     const pnn_byte_input stored = {0x80, 0x80};
-    const uint8_t *lower = row->lower;
-    const uint8_t *upper = row->upper;
-    vint top = between(load_centred(lower + left, count, stored),
-                       load_centred(lower + right, count, stored), weight);
-    vint bottom = between(load_centred(upper + left, count, stored),
-                          load_centred(upper + right, count, stored), weight);
-    vint x = rounding_shift(between(top, bottom, row->y_weight),
-                            splat_int(2 * __builtin_ctz(PNN_RESIZE_PARTS)));
-    store_centred((uint8_t *)row->output + output, x, x, count,
-                  (pnn_byte_output){0, {INT8_MIN, INT8_MAX}});
-}
-
-PNN_INLINE void resize(const pnn_resizing row, const size_t count, const pnn_type type) {
     for (size_t pixel = 0; pixel < row.width; pixel++) {
         pnn_resize_tap tap = row.columns[pixel];
         for (size_t group = 0; group < row.channels; group += VECTOR) {
@@ -56,21 +20,96 @@ PNN_INLINE void resize(const pnn_resizing row, const size_t count, const pnn_typ
             size_t left = (size_t)tap.lower * row.channels + c;
             size_t right = (size_t)tap.upper * row.channels + c;
             size_t output = pixel * row.channels + c;
-            if (type == PNN_FLOAT32)
-                blend_floats(&row, left, right, tap.weight, output, count);
-            else if (type == PNN_UINT8)
-                blend_uint8(&row, left, right, tap.weight, output, count);
-            else
-                blend_int8(&row, left, right, tap.weight, output, count);
+            if (is_float) {
+                const float *reals = input;
+                store_floats((float *)stretched + output,
+                             between_floats(load_floats_up_to(reals + left, count),
+                                            load_floats_up_to(reals + right, count), tap.weight));
+            } else {
+                const uint8_t *bytes = input;
+                store_ints((int32_t *)stretched + output,
+                           between_ints(load_centred(bytes + left, count, stored),
+                                        load_centred(bytes + right, count, stored), tap.weight));
+            }
         }
     }
 }
 
-void KERNEL(resize)(const pnn_resizing *row) {
+void KERNEL(stretch_row)(const pnn_resizing *row, const void *input, void *stretched) {
     if (row->channels < VECTOR)
-        resize(*row, row->channels, row->type);
+        stretch(*row, input, stretched, row->channels, row->type == PNN_FLOAT32);
     else if (row->type == PNN_FLOAT32)
-        resize(*row, VECTOR, PNN_FLOAT32);
+        stretch(*row, input, stretched, VECTOR, true);
     else
-        resize(*row, VECTOR, row->type);
+        stretch(*row, input, stretched, VECTOR, false);
+}
+
+static void blend_floats(const float *lower, const float *upper, float weight, float *output,
+                         size_t length) {
+    size_t last = length - pnn_min(length, VECTOR);
+    for (size_t i = 0; i < last; i += VECTOR)
+        store_floats(output + i,
+                     between_floats(load_floats(lower + i), load_floats(upper + i), weight));
+    store_floats_up_to(output + last,
+                       between_floats(load_floats(lower + last), load_floats(upper + last), weight),
+                       length);
+}
+
+PNN_INLINE vint blend_ints(const int32_t *lower, const int32_t *upper, float weight) {
+    const int32_t area = PNN_RESIZE_PARTS * PNN_RESIZE_PARTS;
+    vint x = between_ints(load_ints(lower), load_ints(upper), weight);
+    return (x + area / 2 + (x >> 31)) >> __builtin_ctz(area);
+}
+
+static void blend_int8(const int32_t *lower, const int32_t *upper, float weight, uint8_t *output,
+                       size_t length) {
+    const pnn_byte_output stored = {0, {INT8_MIN, INT8_MAX}};
+    size_t done = 0;
+    for (; done + 2 * VECTOR <= length; done += 2 * VECTOR)
+        store_centred(output + done, blend_ints(lower + done, upper + done, weight),
+                      blend_ints(lower + done + VECTOR, upper + done + VECTOR, weight), 2 * VECTOR,
+                      stored);
+    size_t count = pnn_min(length, VECTOR);
+    for (; done < length; done += VECTOR) {
+        size_t i = pnn_min(done, length - count);
+        vint x = blend_ints(lower + i, upper + i, weight);
+        store_centred(output + i, x, x, count, stored);
+    }
+}
+
+void KERNEL(blend_stretched)(const pnn_resizing *row, const void *lower, const void *upper,
+                             float weight, void *output) {
+    if (row->type == PNN_FLOAT32)
+        blend_floats(lower, upper, weight, output, row->width * row->channels);
+    else
+        blend_int8(lower, upper, weight, output, row->width * row->channels);
+}
+
+/* The definition's own order of float operations, since its roundings decide the bytes. */
+PNN_INLINE void blend_uint8(const pnn_resizing row, const uint8_t *lower, const uint8_t *upper,
+                            float y, uint8_t *output, const size_t count) {
+    for (size_t pixel = 0; pixel < row.width; pixel++) {
+        pnn_resize_tap tap = row.columns[pixel];
+        float x = tap.weight;
+        for (size_t group = 0; group < row.channels; group += VECTOR) {
+            size_t c = pnn_min(group, row.channels - count);
+            size_t left = (size_t)tap.lower * row.channels + c;
+            size_t right = (size_t)tap.upper * row.channels + c;
+            vfloat sum = to_floats(load_bytes_up_to(lower + left, count)) * (1 - y) * (1 - x);
+            sum += to_floats(load_bytes_up_to(upper + left, count)) * y * (1 - x);
+            sum += to_floats(load_bytes_up_to(lower + right, count)) * (1 - y) * x;
+            sum += to_floats(load_bytes_up_to(upper + right, count)) * y * x;
+            vint result = truncate_floats(sum + 0.5F);
+            store_centred(output + pixel * row.channels + c, result, result, count,
+                          (pnn_byte_output){0, {0, UINT8_MAX}});
+        }
+    }
+}
+
+void KERNEL(blend_uint8)(const pnn_resizing *row, const void *lower, const void *upper,
+                         float weight, void *output) {
+    if (row->channels < VECTOR)
+        blend_uint8(*row, lower, upper, weight, output, row->channels);
+    else
+        blend_uint8(*row, lower, upper, weight, output, VECTOR);
 }
