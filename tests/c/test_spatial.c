@@ -1,4 +1,4 @@
-/* Pools, mean and resizes. */
+/* Pools and resizes. */
 #include "support/support.h"
 
 TEST(pools_match) {
@@ -31,34 +31,44 @@ TEST(pools_match) {
     }
 }
 
-TEST(mean_matches) {
+TEST(int16_pools_match) {
     const struct {
-        pnn_shape shape;
-        int64_t axis_count;
-        int32_t axes[4];
+        pnn_shape image;
+        const char *attributes;
     } cases[] = {
-        {SHAPE(1), 1, {0}},
-        {SHAPE(1, 7, 7, 40), 2, {1, 2}},
-        {SHAPE(3, 5, 4, 19), 2, {2, 1}},
-        {SHAPE(2, 1, 1, 3), 2, {1, 2}},
-        {SHAPE(2, 3, 37), 1, {-1}},
-        {SHAPE(9, 33), 1, {0}},
-        {SHAPE(2, 6, 5, 7), 2, {1, -3}},
-        {SHAPE(2, 3, 4, 5), 4, {0, 1, 2, 3}},
-        {SHAPE(1, 40, 41, 9), 2, {1, 2}},
-        {SHAPE(2, 7, 7, 2053), 2, {1, 2}},
-        {SHAPE(700, 150), 1, {1}},
+        {SHAPE(2, 7, 9, 3), "window=2,2 strides=2,2 padding=same"},
+        {SHAPE(1, 6, 7, 19), "window=3,3 padding=same minimum=-0.25 maximum=0.5"},
+        {SHAPE(2, 25, 5, 64), "window=25,5 minimum=0"},
+        {SHAPE(1, 255, 258, 1), "window=255,257"}, /* The largest sums that fit in 32 bits. */
+        {SHAPE(1, 257, 257, 1), "window=257,257"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        graph *g = new_graph(i);
+        tensor x = input(g, (encoding){PNN_INT16, 1e-4F, 0}, cases[i].image);
+        output(g, node(g, x.encoding, OPERANDS(x), "average_pool %s", cases[i].attributes));
+        output(g, node(g, x.encoding, OPERANDS(x), "max_pool %s", cases[i].attributes));
+        CHECK_KERNELS(g);
+    }
+}
+
+TEST(pools_with_one_window_match_in_any_layout) {
+    const struct {
+        pnn_shape image;
+        const char *attributes;
+    } cases[] = {
+        {SHAPE(2, 5, 6, 17), "window=5,6 maximum=0.1"},
+        {SHAPE(3, 5, 6, 3), "window=4,4 strides=4,4"},
+        {SHAPE(3, 5, 1, 1), "window=5,1"},
+        {SHAPE(3, 2, 2, 1), "window=1,1 strides=2,2"},
+        {SHAPE(2, 4, 9, 1), "window=4,8 strides=9,9 pads=1,2,0,0"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         for (size_t t = 0; t < COUNT(kernel_types); t++) {
             graph *g = new_graph(i);
-            tensor x = input(g, random_encoding(g, kernel_types[t]), cases[i].shape);
-            tensor axes = constant(g, INT32, SHAPE(cases[i].axis_count), cases[i].axes);
-            encoding finer = random_encoding(g, kernel_types[t]);
-            finer.scale /= 3;
-            output(g, node(g, x.encoding, OPERANDS(x, axes), "mean"));
-            output(g, node(g, finer, OPERANDS(x, axes), "mean keep_dims=1"));
-            CHECK_KERNELS(g);
+            tensor x = input(g, random_encoding(g, kernel_types[t]), cases[i].image);
+            output(g, node(g, x.encoding, OPERANDS(x), "average_pool %s", cases[i].attributes));
+            output(g, node(g, x.encoding, OPERANDS(x), "max_pool %s", cases[i].attributes));
+            CHECK_KERNELS(g, .random_layouts = true);
         }
     }
 }

@@ -30,7 +30,11 @@ def make_factors(case, tensor):
 
 
 def shape_operand(case, values):
+    """A constant, or sometimes an input."""
     operand = case.integers(values)
+    if np.size(values) and case.between(0, 3) == 0:
+        case.make_input(operand)
+        case.inputs[operand] = lambda: values
     return operand
 
 
@@ -116,10 +120,16 @@ def cumulative_sum(case):
 
 
 def segment_sum(case):
-    shape = case.shape(1, 3)
-    inputs = [case.operand(shape, None)]
-    # LiteRT needs the numbers to start at 0 and rise by at most 1.
-    inputs.append(shape_operand(case, np.cumsum([0, *case.rng.integers(0, 2, shape[0] - 1)])))
+    shape = [case.pick(1, 2, 7, 100), *case.shape(0, 2)]
+
+    def numbers():
+        """LiteRT needs them to start at 0 and rise by at most 1."""
+        return np.cumsum([0, *case.rng.integers(0, 2, shape[0] - 1)])
+
+    inputs = [case.operand(shape, None), case.integers(numbers())]
+    if case.flag():
+        case.make_input(inputs[1])
+        case.inputs[inputs[1]] = numbers
     case.finish(inputs, None)
 
 
