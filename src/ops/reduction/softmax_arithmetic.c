@@ -97,7 +97,7 @@ int32_t pnn_softmax_logarithm(uint64_t sum) {
  * begins. */
 static void sample_curve(double (*function)(double), double from, double to,
                          int16_t curve[PNN_CURVE_POINTS]) {
-    const double one = 65535 / 2.0;
+    const double one = 0x1p15;
     double step = (to - from) / (PNN_CURVE_POINTS - 1);
     for (int i = 0; i < PNN_CURVE_POINTS; i++) {
         double x = from + i * step;
@@ -113,7 +113,7 @@ static double reciprocal(double x) { return 1 / x; }
 
 void pnn_softmax_sample_curves(const pnn_node *node, pnn_softmax_curves *curves) {
     const double reach = 10;
-    float step = pnn_scale(pnn_input(node, 0), 0) * pnn_node_real(node, "beta");
+    double step = (double)pnn_scale(pnn_input(node, 0), 0) * pnn_node_real(node, "beta");
     curves->multiplier = pnn_multiplier_of(step / (reach / UINT16_MAX));
     sample_curve(exp, -reach, 0, curves->exponential);
     sample_curve(reciprocal, 1, 2, curves->reciprocal);

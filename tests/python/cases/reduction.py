@@ -211,6 +211,8 @@ def l2_normalization(case):
 
 
 def local_response_normalization(case):
+    # LiteRT's reference kernel leaves out the last neighbour. Its default one is right.
+    case.resolver = "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
     table = options(
         "LocalResponseNormalization",
         radius=case.pick(0, 1, 2, 5, 50),
