@@ -110,13 +110,13 @@ TEST(uint64_and_float64_keep_their_range) {
         tensor x = input(g, PLAIN(PNN_UINT64), SHAPE(2));
         output(g, node(g, x.encoding, OPERANDS(x, INDEXES(g, 0)), "%s", cases[i].text));
         check_graph(&(check){
-            .subject = g, .backends = "reference", .given = integers, .answer = &cases[i].answer});
+            .subject = g, .backends = "cpu,reference", .given = integers, .answer = &cases[i].answer});
     }
     graph *g = new_graph(0);
     tensor x = input(g, PLAIN(PNN_FLOAT64), SHAPE(2));
     output(g, node(g, x.encoding, OPERANDS(x, INDEXES(g, 0)), "reduce_sum"));
     check_graph(&(check){.subject = g,
-                         .backends = "reference",
+                         .backends = "cpu,reference",
                          .given = ARRAY(double, 0x1p500, 0x1p460),
                          .answer = ARRAY(double, 0x1p500 + 0x1p460)});
 }

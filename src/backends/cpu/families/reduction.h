@@ -62,6 +62,7 @@ typedef struct pnn_strip {
  * 32-bit elements with room for PNN_MAX_LANES more, and then blended. */
 typedef struct pnn_resizing {
     const pnn_resize_tap *columns;
+    size_t input_width;
     size_t width;
     size_t channels;
     pnn_type type;

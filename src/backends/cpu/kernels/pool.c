@@ -1,5 +1,18 @@
 #include "backends/cpu/kernels/reducing.h"
 
+/* The part of one output pixel's window that is inside the image. */
+typedef struct span {
+    size_t first;
+    size_t columns;
+} span;
+
+PNN_INLINE span span_at(const pnn_pooling *row, int64_t pixel) {
+    int64_t first = pixel * row->x.stride - row->x.before;
+    size_t begin = (size_t)pnn_clamp(first, 0, row->x.input);
+    size_t end = (size_t)pnn_clamp(first + row->x.kernel, 0, row->x.input);
+    return (span){begin * row->pixel_stride, end - begin};
+}
+
 PNN_INLINE vint combine_window(const pnn_pooling *row, size_t first, size_t columns, size_t count,
                                const size_t size, const bool averages) {
     vint total = identity(size, averages);
@@ -12,19 +25,17 @@ PNN_INLINE vint combine_window(const pnn_pooling *row, size_t first, size_t colu
     return total;
 }
 
-/* The last vector of channels overlaps the one before. */
+/* A pixel's last group of channels overlaps the one before. */
 PNN_INLINE void pool(const pnn_pooling row, const size_t count, const size_t size,
                      const bool averages) {
     for (int64_t pixel = 0; pixel < row.x.output; pixel++) {
-        int64_t first = pixel * row.x.stride - row.x.before;
-        size_t begin = (size_t)pnn_clamp(first, 0, row.x.input);
-        size_t columns = (size_t)pnn_clamp(first + row.x.kernel, 0, row.x.input) - begin;
-        size_t area = row.rows * columns;
+        span at = span_at(&row, pixel);
+        size_t area = row.rows * at.columns;
         for (size_t group = 0; group < row.channels; group += VECTOR) {
             size_t c = pnn_min(group, row.channels - count);
             size_t output = (size_t)pixel * row.pixel_stride + c;
             vint x =
-                combine_window(&row, begin * row.pixel_stride + c, columns, count, size, averages);
+                combine_window(&row, at.first + c, at.columns, count, size, averages);
             if (size == FLOAT_SIZE) {
                 vfloat result = averages ? (vfloat)x / (float)area : (vfloat)x;
                 store_floats_up_to((float *)row.output + output, bound_floats(result, row.bounds),
@@ -34,6 +45,34 @@ PNN_INLINE void pool(const pnn_pooling row, const size_t count, const size_t siz
                              : x - row.flip;
                 store_integers(row.output, output, x, count, (pnn_byte_output){0, row.range}, size);
             }
+        }
+    }
+}
+
+/* Bytes need no widening to be compared. The compiler makes each loop over `count` one vector
+ * operation. */
+PNN_INLINE void max_pool_bytes(const pnn_pooling row, const size_t count) {
+    uint8_t flip = (uint8_t)row.flip;
+    uint8_t lowest = (uint8_t)(row.range.lowest + flip);
+    uint8_t highest = (uint8_t)(row.range.highest + flip);
+    for (int64_t pixel = 0; pixel < row.x.output; pixel++) {
+        span at = span_at(&row, pixel);
+        for (size_t group = 0; group < row.channels; group += count) {
+            size_t c = pnn_min(group, row.channels - count);
+            uint8_t peaks[sizeof(vint)];
+            for (size_t i = 0; i < count; i++) peaks[i] = lowest;
+            for (size_t y = 0; y < row.rows; y++)
+                for (size_t x = 0; x < at.columns; x++) {
+                    const uint8_t *input = (const uint8_t *)row.input + at.first + c +
+                                           y * row.row_stride + x * row.pixel_stride;
+                    for (size_t i = 0; i < count; i++) {
+                        uint8_t value = input[i] ^ flip;
+                        peaks[i] = value > peaks[i] ? value : peaks[i];
+                    }
+                }
+            uint8_t *output = (uint8_t *)row.output + (size_t)pixel * row.pixel_stride + c;
+            for (size_t i = 0; i < count; i++)
+                output[i] = (peaks[i] < highest ? peaks[i] : highest) ^ flip;
         }
     }
 }
@@ -52,6 +91,10 @@ void KERNEL(pool)(const pnn_pooling *row) {
         pool_elements(row, FLOAT_SIZE);
     else if (row->size == INT16_SIZE)
         pool_elements(row, INT16_SIZE);
-    else
+    else if (row->averages || row->channels < sizeof(vbytes))
         pool_elements(row, BYTE_SIZE);
+    else if (row->channels < sizeof(vint))
+        max_pool_bytes(*row, sizeof(vbytes));
+    else
+        max_pool_bytes(*row, sizeof(vint));
 }

@@ -39,12 +39,33 @@ PNN_INLINE vint combine_vectors(source from, size_t first, size_t count, size_t 
                    combine(totals[2], totals[3], from.size, from.adds), from.size, from.adds);
 }
 
+/* The same for CHAINS neighbouring vectors, into their totals. */
+PNN_INLINE void combine_neighbours(source from, size_t first, size_t count, size_t stride,
+                                   vint *totals) {
+    vint blocks[CHAINS];
+    UNROLL
+    for (size_t j = 0; j < CHAINS; j++) blocks[j] = identity(from.size, from.adds);
+    for (; count > 0; count--, first += stride) {
+        UNROLL
+        for (size_t j = 0; j < CHAINS; j++)
+            blocks[j] =
+                combine(blocks[j], load(from, first + j * VECTOR, VECTOR), from.size, from.adds);
+    }
+    UNROLL
+    for (size_t j = 0; j < CHAINS; j++)
+        totals[j] = combine(totals[j], blocks[j], from.size, from.adds);
+}
+
 /* Each lane is one output. */
 PNN_INLINE void combine_columns(source from, size_t start, pnn_lattice_axis run, size_t width,
                                 vint *totals) {
     for (size_t done = 0; done < run.size; done += BLOCK) {
         size_t count = pnn_min(run.size - done, BLOCK);
-        for (size_t c = 0; c < width; c += VECTOR) {
+        size_t c = 0;
+        for (; c + CHAINS * VECTOR <= width; c += CHAINS * VECTOR)
+            combine_neighbours(from, start + done * run.stride + c, count, run.stride,
+                               totals + c / VECTOR);
+        for (; c < width; c += VECTOR) {
             size_t first = start + done * run.stride + c;
             vint block = first + (count - 1) * run.stride + VECTOR <= from.readable
                              ? combine_vectors(from, first, count, run.stride, VECTOR)
@@ -54,9 +75,35 @@ PNN_INLINE void combine_columns(source from, size_t start, pnn_lattice_axis run,
     }
 }
 
+/* Adds up `count` whole registers of bytes, as pairs of 16-bit sums. Only the total of the lanes
+ * means anything. */
+PNN_INLINE vint add_packed_bytes(const uint8_t *input, size_t count, int32_t flip) {
+    enum { MOST_IN_16_BITS = 128 };
+    vuint total = {0};
+    for (size_t done = 0; done < count; done += MOST_IN_16_BITS) {
+        vuint pairs = {0};
+        for (size_t i = done; i < pnn_min(count, done + MOST_IN_16_BITS); i++) {
+            vuint x;
+            memcpy(&x, input + i * sizeof x, sizeof x);
+            x ^= (uint32_t)flip * 0x01010101U;
+            pairs += (x & 0x00ff00ffU) + (x >> 8 & 0x00ff00ffU);
+        }
+        total += (pairs & 0xffffU) + (pairs >> 16);
+    }
+    return (vint)total;
+}
+
 /* Gives the result in every lane. */
 PNN_INLINE vint combine_row(source from, size_t first, size_t length) {
-    vint total = combine_vectors(from, first, length / VECTOR, VECTOR, VECTOR);
+    vint total = identity(from.size, from.adds);
+    if (from.adds && from.size == BYTE_SIZE) {
+        size_t count = length / sizeof total;
+        total = add_packed_bytes((const uint8_t *)from.input + first, count, from.ordering);
+        first += count * sizeof total;
+        length -= count * sizeof total;
+    }
+    total = combine(total, combine_vectors(from, first, length / VECTOR, VECTOR, VECTOR), from.size,
+                    from.adds);
     size_t rest = length % VECTOR;
     if (rest) {
         size_t index = first + length - rest;

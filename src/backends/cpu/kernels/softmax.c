@@ -78,12 +78,13 @@ PNN_INLINE byte_row survey_bytes(const pnn_normalizing *row, const uint8_t *inpu
     return found;
 }
 
-/* The table's entries for the vector that begins at `first`. The last element fills it out. */
-PNN_INLINE vint look_up_steps(byte_row row, const int32_t *table, size_t first) {
+/* The table's entries for up to `count` elements from `first` on. */
+PNN_INLINE vint look_up_steps(byte_row row, const int32_t *table, size_t first, size_t count) {
     vint x = splat_int(0);
+    const int32_t *top = table + row.peak;
     UNROLL
     for (size_t i = 0; i < VECTOR; i++)
-        x[i] = table[row.peak - (row.input[pnn_min(first + i, row.length - 1)] ^ row.flip)];
+        if (i < count) x[i] = *(top - (size_t)(row.input[first + i] ^ row.flip));
     return x;
 }
 
@@ -96,7 +97,7 @@ void KERNEL(softmax_bytes)(const pnn_normalizing *row, const void *input, void *
     pnn_multiplier reciprocal = pnn_softmax_reciprocal(bytes.sum, 8 * (int)size);
     if (reciprocal.exponent < -31) reciprocal = (pnn_multiplier){0, 0};
     for (size_t i = 0; i < bytes.length; i += VECTOR) {
-        vint x = q31_multiply(look_up_steps(bytes, tables->exponentials, i),
+        vint x = q31_multiply(look_up_steps(bytes, tables->exponentials, i, bytes.length - i),
                               splat_int(reciprocal.mantissa));
         store_integers(output, i, rounding_shift(x, splat_int(-reciprocal.exponent)),
                        bytes.length - i, writing, size);
@@ -110,7 +111,7 @@ void KERNEL(log_softmax_bytes)(const pnn_normalizing *row, const void *input, vo
     int32_t logarithm = pnn_softmax_logarithm(bytes.sum);
     vint lowest = splat_int(pnn_saturate((int64_t)INT32_MIN + logarithm));
     for (size_t i = 0; i < bytes.length; i += VECTOR) {
-        vint x = max_ints(look_up_steps(bytes, tables->differences, i), lowest) - logarithm;
+        vint x = max_ints(look_up_steps(bytes, tables->differences, i, bytes.length - i), lowest) - logarithm;
         store_integers(output, i, rounding_shift(x, splat_int(PNN_LOG_SOFTMAX_SHIFT)),
                        bytes.length - i, writing, BYTE_SIZE);
     }

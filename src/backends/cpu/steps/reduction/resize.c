@@ -112,6 +112,7 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
         .stretched_bytes = pnn_round_up((row_length + PNN_MAX_LANES) * sizeof(float), PNN_ALIGNMENT),
         .rows = taps,
         .row = {.columns = taps + height,
+                .input_width = (size_t)input[2],
                 .width = (size_t)width,
                 .channels = (size_t)input[3],
                 .type = output->type},
