@@ -109,8 +109,10 @@ TEST(uint64_and_float64_keep_their_range) {
         graph *g = new_graph(0);
         tensor x = input(g, PLAIN(PNN_UINT64), SHAPE(2));
         output(g, node(g, x.encoding, OPERANDS(x, INDEXES(g, 0)), "%s", cases[i].text));
-        check_graph(&(check){
-            .subject = g, .backends = "cpu,reference", .given = integers, .answer = &cases[i].answer});
+        check_graph(&(check){.subject = g,
+                             .backends = "cpu,reference",
+                             .given = integers,
+                             .answer = &cases[i].answer});
     }
     graph *g = new_graph(0);
     tensor x = input(g, PLAIN(PNN_FLOAT64), SHAPE(2));
@@ -121,9 +123,9 @@ TEST(uint64_and_float64_keep_their_range) {
                          .answer = ARRAY(double, 0x1p500 + 0x1p460)});
 }
 
-static const pnn_shape rows[] = {{1, {1}},     {2, {5, 1}},  {2, {7, 2}},    {3, {4, 5, 3}},
-                                 {2, {3, 8}},  {2, {2, 17}}, {2, {1, 1001}}, {2, {900, 21}},
-                                 {1, {40001}}};
+static const pnn_shape rows[] = {{1, {1}},       {2, {5, 1}},    {2, {7, 2}},
+                                 {3, {4, 5, 3}}, {2, {3, 8}},    {2, {2, 17}},
+                                 {2, {1, 1001}}, {2, {900, 21}}, {1, {40001}}};
 
 TEST(softmax_to_int16_matches) {
     for (size_t i = 0; i < COUNT(rows); i++) {

@@ -13,7 +13,7 @@
 
 /* For each number of steps. */
 typedef struct pnn_softmax_tables {
-    int32_t differences[256]; /* With 26 fractional bits. INT32_MIN if too far below to count. */
+    int32_t differences[256];  /* With 26 fractional bits. INT32_MIN if too far below to count. */
     int32_t exponentials[256]; /* In Q31. */
 } pnn_softmax_tables;
 
@@ -36,7 +36,8 @@ int32_t pnn_softmax_logarithm(uint64_t sum);
 #define PNN_CURVE_POINTS 513
 
 typedef struct pnn_softmax_curves {
-    pnn_multiplier multiplier; /* From steps to positions, of which the largest element's is 65535. */
+    pnn_multiplier
+        multiplier; /* From steps to positions, of which the largest element's is 65535. */
     int16_t exponential[PNN_CURVE_POINTS]; /* exp(x) from -10 to 0. */
     int16_t reciprocal[PNN_CURVE_POINTS];  /* 1 / x from 1 to 2. */
 } pnn_softmax_curves;

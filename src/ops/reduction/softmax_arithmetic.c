@@ -56,7 +56,9 @@ static int32_t reciprocal_of_twice(int32_t half) {
 }
 
 /* The leading bits, as a Q31 from 1/2 up to 1. */
-static int32_t mantissa_of(uint64_t value) { return (int32_t)(value << (63 - top_bit(value)) >> 33); }
+static int32_t mantissa_of(uint64_t value) {
+    return (int32_t)(value << (63 - top_bit(value)) >> 33);
+}
 
 pnn_multiplier pnn_softmax_reciprocal(uint64_t sum, int bits) {
     return (pnn_multiplier){reciprocal_of_twice(mantissa_of(sum)),

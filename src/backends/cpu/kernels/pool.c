@@ -34,8 +34,7 @@ PNN_INLINE void pool(const pnn_pooling row, const size_t count, const size_t siz
         for (size_t group = 0; group < row.channels; group += VECTOR) {
             size_t c = pnn_min(group, row.channels - count);
             size_t output = (size_t)pixel * row.pixel_stride + c;
-            vint x =
-                combine_window(&row, at.first + c, at.columns, count, size, averages);
+            vint x = combine_window(&row, at.first + c, at.columns, count, size, averages);
             if (size == FLOAT_SIZE) {
                 vfloat result = averages ? (vfloat)x / (float)area : (vfloat)x;
                 store_floats_up_to((float *)row.output + output, bound_floats(result, row.bounds),

@@ -11,7 +11,8 @@ PNN_INLINE vint between_ints(vint from, vint to, float weight) {
 
 /* One vector of one pixel, loading `count` elements of each neighbour. */
 PNN_INLINE void stretch_vector(const pnn_resizing *row, const void *input, void *stretched,
-                               size_t pixel, pnn_resize_tap tap, size_t c, size_t count, const bool is_float) {
+                               size_t pixel, pnn_resize_tap tap, size_t c, size_t count,
+                               const bool is_float) {
     const pnn_byte_input stored = {0x80, 0x80};
     size_t left = (size_t)tap.lower * row->channels + c;
     size_t right = (size_t)tap.upper * row->channels + c;
@@ -42,7 +43,8 @@ PNN_INLINE void stretch(const pnn_resizing row, const void *input, void *stretch
         for (; pixel < row.width && can_load_vectors(&row, pixel); pixel++)
             stretch_vector(&row, input, stretched, pixel, row.columns[pixel], 0, VECTOR, is_float);
         for (; pixel < row.width; pixel++)
-            stretch_vector(&row, input, stretched, pixel, row.columns[pixel], 0, row.channels, is_float);
+            stretch_vector(&row, input, stretched, pixel, row.columns[pixel], 0, row.channels,
+                           is_float);
     }
     for (; pixel < row.width; pixel++) {
         pnn_resize_tap tap = row.columns[pixel];

@@ -37,7 +37,8 @@ PNN_INLINE void softmax_floats(const float *input, float *output, size_t length,
     for (size_t i = 0; i < whole; i += VECTOR)
         sums += exponentiate(input + i, output + i, VECTOR, peak, beta, logarithmic);
     if (whole < length)
-        sums += exponentiate(input + whole, output + whole, length - whole, peak, beta, logarithmic);
+        sums +=
+            exponentiate(input + whole, output + whole, length - whole, peak, beta, logarithmic);
 
     float sum = ((vfloat)combine_lanes((vint)sums, FLOAT_SIZE, true))[0];
     float correction = logarithmic ? logf(sum) : 1 / sum;
@@ -111,7 +112,8 @@ void KERNEL(log_softmax_bytes)(const pnn_normalizing *row, const void *input, vo
     int32_t logarithm = pnn_softmax_logarithm(bytes.sum);
     vint lowest = splat_int(pnn_saturate((int64_t)INT32_MIN + logarithm));
     for (size_t i = 0; i < bytes.length; i += VECTOR) {
-        vint x = max_ints(look_up_steps(bytes, tables->differences, i, bytes.length - i), lowest) - logarithm;
+        vint x = max_ints(look_up_steps(bytes, tables->differences, i, bytes.length - i), lowest) -
+                 logarithm;
         store_integers(output, i, rounding_shift(x, splat_int(PNN_LOG_SOFTMAX_SHIFT)),
                        bytes.length - i, writing, BYTE_SIZE);
     }
@@ -146,7 +148,8 @@ void KERNEL(softmax_int16)(const pnn_normalizing *row, const void *input, void *
         x = rescale(x - peak, splat_int(multiplier.mantissa), splat_int(multiplier.exponent));
         x = curve_at(curves->exponential, max_ints(x + UINT16_MAX, splat_int(0)));
         store_integers(output, i, x, length - i, writing, INT16_SIZE);
-        sum += (uint64_t)combine_lanes(keep_lanes(x, length - i, splat_int(0)), INT16_SIZE, true)[0];
+        sum +=
+            (uint64_t)combine_lanes(keep_lanes(x, length - i, splat_int(0)), INT16_SIZE, true)[0];
     }
     pnn_softmax_scaling scaling = pnn_softmax_scaling_of(curves, sum);
     for (size_t i = 0; i < length; i += VECTOR) {

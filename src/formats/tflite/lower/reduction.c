@@ -53,9 +53,9 @@ static void segment_sum(const pnn_tflite_node *node) {
 static void reduce_window(const pnn_tflite_node *node) {
     enum { FUNCTION = 0 };
     enum { ADD = 1, MULTIPLY, MINIMUM, MAXIMUM, ALL, ANY };
-    static const char *const names[] = {
-        [ADD] = "window_sum",     [MULTIPLY] = "window_product", [MINIMUM] = "window_min",
-        [MAXIMUM] = "window_max", [ALL] = "window_min",          [ANY] = "window_max"};
+    static const char *const names[] = {[ADD] = "window_sum",     [MULTIPLY] = "window_product",
+                                        [MINIMUM] = "window_min", [MAXIMUM] = "window_max",
+                                        [ALL] = "window_min",     [ANY] = "window_max"};
     int32_t function = pnn_flat_int32(node->options, FUNCTION, 0);
     if (function < ADD || function > ANY) {
         pnn_tflite_refuse(node, "reduce function %d is not implemented", function);
@@ -143,7 +143,8 @@ const pnn_tflite_operator pnn_tflite_reduction[] = {
     {"CUMSUM", "cumulative_sum", OPTIONS_CUMSUM, cumulative_sum, "float32 int32 int64"},
     {"L2_NORMALIZATION", "l2_normalize", OPTIONS_L2_NORM, l2_normalization, "float32 int8 uint8"},
     {"L2_POOL_2D", "l2_pool", OPTIONS_POOL_2D, pool_2d, "float32"},
-    {"LOCAL_RESPONSE_NORMALIZATION", "local_response_normalize", OPTIONS_LOCAL_RESPONSE_NORMALIZATION, local_response_normalization, "float32"},
+    {"LOCAL_RESPONSE_NORMALIZATION", "local_response_normalize",
+     OPTIONS_LOCAL_RESPONSE_NORMALIZATION, local_response_normalization, "float32"},
     {"LOG_SOFTMAX", "log_softmax", OPTIONS_NONE, NULL, "float32 int8 uint8"},
     {"MAX_POOL_2D", "max_pool", OPTIONS_POOL_2D, pool_2d, QUANTIZED},
     {"MEAN", "mean", OPTIONS_REDUCER, reducer, NUMBERS},
@@ -154,7 +155,8 @@ const pnn_tflite_operator pnn_tflite_reduction[] = {
     {"REDUCE_PROD", "reduce_product", OPTIONS_REDUCER, reducer, NUMBERS " bool"},
     {"REDUCE_WINDOW", "window_sum", OPTIONS_REDUCE_WINDOW, reduce_window, NUMBERS " bool float64"},
     {"RESIZE_BILINEAR", "resize_bilinear", OPTIONS_RESIZE_BILINEAR, resize_bilinear, QUANTIZED},
-    {"RESIZE_NEAREST_NEIGHBOR", "resize_nearest", OPTIONS_RESIZE_NEAREST_NEIGHBOR, resize_nearest, QUANTIZED " int32 bool float16 uint16 uint32"},
+    {"RESIZE_NEAREST_NEIGHBOR", "resize_nearest", OPTIONS_RESIZE_NEAREST_NEIGHBOR, resize_nearest,
+     QUANTIZED " int32 bool float16 uint16 uint32"},
     {"SEGMENT_SUM", "segment_sum", OPTIONS_NONE, segment_sum, "float32 int32"},
     {"SOFTMAX", "softmax", OPTIONS_SOFTMAX, softmax, QUANTIZED},
     {"SUM", "reduce_sum", OPTIONS_REDUCER, reducer, NUMBERS " bool"},

@@ -26,11 +26,12 @@ static pnn_status execute(const pnn_task *task, pnn_error *error) {
         size_t first = unit % step->strips_in_line * step->strip_width;
         size_t input = pnn_lattice_offset(&step->lines, line) + first * reducing->spacing;
         size_t output = line * step->line_length + first;
-        step->kernel(reducing,
-                     &(pnn_strip){.input = (const char *)task->slots[0] + input * reducing->size,
-                                  .readable = step->readable - input,
-                                  .width = pnn_min(step->line_length - first, step->strip_width),
-                                  .output = (char *)task->slots[1] + output * reducing->output_size});
+        step->kernel(
+            reducing,
+            &(pnn_strip){.input = (const char *)task->slots[0] + input * reducing->size,
+                         .readable = step->readable - input,
+                         .width = pnn_min(step->line_length - first, step->strip_width),
+                         .output = (char *)task->slots[1] + output * reducing->output_size});
     }
     return PNN_OK;
 }

@@ -28,7 +28,8 @@ static sources sources_of(const resize_step *step, size_t row) {
 }
 
 static const char *input_row(const pnn_task *task, size_t row) {
-    return (const char *)task->slots[0] + row * ((const resize_step *)task->config)->input_row_bytes;
+    return (const char *)task->slots[0] +
+           row * ((const resize_step *)task->config)->input_row_bytes;
 }
 
 static char *output_row(const pnn_task *task, size_t row) {
@@ -109,7 +110,8 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
         .input_row_bytes = (size_t)(input[2] * input[3]) * pnn_type_size(output->type),
         .height = (size_t)height,
         .row_bytes = row_length * pnn_type_size(output->type),
-        .stretched_bytes = pnn_round_up((row_length + PNN_MAX_LANES) * sizeof(float), PNN_ALIGNMENT),
+        .stretched_bytes =
+            pnn_round_up((row_length + PNN_MAX_LANES) * sizeof(float), PNN_ALIGNMENT),
         .rows = taps,
         .row = {.columns = taps + height,
                 .input_width = (size_t)input[2],
