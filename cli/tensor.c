@@ -61,6 +61,7 @@ double tensor_stored(const tensor *self, size_t index) {
     case PNN_COMPLEX64:
         return hypotf(((const float *)data)[2 * index], ((const float *)data)[2 * index + 1]);
     case PNN_INT4:
+    case PNN_BFLOAT16:
     case PNN_TYPE_UNKNOWN: break;
     }
     return NAN;
@@ -87,6 +88,7 @@ void tensor_set_stored(tensor *self, size_t index, double value) {
     case PNN_UINT64: *(uint64_t *)at = (uint64_t)nearest(value, 0, nextafter(0x1p64, 0)); break;
     case PNN_COMPLEX64: memcpy(at, (float[]){(float)value, 0}, 2 * sizeof(float)); break;
     case PNN_INT4:
+    case PNN_BFLOAT16:
     case PNN_TYPE_UNKNOWN: break;
     }
 }

@@ -56,7 +56,10 @@ def operators(model: onnx.ModelProto) -> set[str]:
 
 def is_in_scope(model: onnx.ModelProto) -> bool:
     """Operators of the standard domain alone, on tensors of numbers and no float below 16 bits."""
-    if any("." in name or re.search("Sequence(?!$)|ToSequence|FromSequence|Optional", name) for name in operators(model)):
+    if any(
+        "." in name or re.search("Sequence(?!$)|ToSequence|FromSequence|Optional", name)
+        for name in operators(model)
+    ):
         return False
     for graph in graphs(onnx.shape_inference.infer_shapes(model).graph):
         for value in (*graph.input, *graph.output, *graph.value_info):

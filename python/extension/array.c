@@ -75,6 +75,9 @@ static bool hold(const module_state *module, const entry_side *side, Py_ssize_t 
     }
     const char *format = view->format ? view->format : "B";
     held->type = element_type(format, view->itemsize);
+    /* NumPy has no bfloat16, so it is given as its bits. */
+    if (held->type == PNN_UINT16 && side->tensors[index]->type == PNN_BFLOAT16)
+        held->type = PNN_BFLOAT16;
     if (held->type == PNN_TYPE_UNKNOWN) {
         return raise_error(module, PNN_INVALID_ARGUMENT,
                            "%s %R must be %s in this machine's byte order, not format '%s'",

@@ -54,7 +54,10 @@ static PyObject *quantization_record(const module_state *module,
 
 static PyObject *tensor_item(const module_state *module, const void *items, size_t index) {
     const pnn_tensor_info *tensor = ((const pnn_tensor_info *const *)items)[index];
-    const char *type = tensor->type == PNN_TYPE_UNKNOWN ? "void" : pnn_type_name(tensor->type == PNN_BFLOAT16 ? PNN_UINT16 : tensor->type);
+    const char *type =
+        tensor->type == PNN_TYPE_UNKNOWN
+            ? "void"
+            : pnn_type_name(tensor->type == PNN_BFLOAT16 ? PNN_UINT16 : tensor->type);
     PyObject *dtype = PyObject_CallMethod(module->numpy, "dtype", "s", type);
     if (!dtype) return NULL;
     PyObject *quantization = quantization_record(module, &tensor->quantization);
