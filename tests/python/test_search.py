@@ -85,13 +85,17 @@ def test_suppression_of_no_boxes():
     assert suppress([], []) == [[0, 0, 0], [0, 0, 0], 0]
 
 
+def test_suppression_to_a_limit_of_none():
+    operands = [reals([[0, 0, 1, 1]]), reals([1]), ints(0), reals(0.5), reals(0)]
+    assert run("NON_MAX_SUPPRESSION_V4", operands, ["int32", "int32"]) == [[], 0]
+
+
 def test_suppression_refuses_a_negative_sigma():
     with pytest.raises(pinnace.Error, match="sigma is -1, below zero"):
         suppress([0, 0, 1, 1], [1], sigma=-1)
 
 
 def test_keys_may_lie_far_apart():
-    """LiteRT compares them by a subtraction that overflows."""
     keys = ints([-(2**31), -(2**30), 2**30, 2**31 - 1])
     operands = [ints([*keys, 0]), keys, reals([1, 2, 3, 4])]
     assert run("HASHTABLE_LOOKUP", operands, ["float32", "uint8"]) == [

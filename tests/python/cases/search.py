@@ -97,7 +97,7 @@ def suppression(case):
     inputs = [
         varying(case, "float32", (count, 4), boxes),
         varying(case, "float32", (count,), repetitive(case, (count,))),
-        either(case, np.array(case.pick(1, 10, count + 2, case.between(0, count)), np.int32)),
+        either(case, np.array(case.pick(1, 10, count + 2, case.between(1, count)), np.int32)),
         *(either(case, np.array(setting, np.float32)) for setting in settings),
     ]
     types = ("int32", "float32", "int32") if is_soft else ("int32", "int32")
