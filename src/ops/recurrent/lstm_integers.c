@@ -1,6 +1,7 @@
 /* The LSTM on int8 data, with 16-bit gates and cells. */
 #include "ops/recurrent/lstm.h"
 #include "ops/recurrent/q15.h"
+#include "ops/reduction/normalize.h"
 
 typedef struct layer {
     const pnn_call *call;
@@ -10,27 +11,6 @@ typedef struct layer {
     int8_t *state;
     int16_t *cell;
 } layer;
-
-/* 1 / sqrt(x), by five passes of Newton's method on numbers with three integer bits. */
-static pnn_multiplier inverse_root(int32_t x) {
-    if (x <= 1) return (pnn_multiplier){INT32_MAX, 0};
-    int exponent = -11;
-    for (; x >= 1 << 29; x /= 4) exponent--;
-    for (; x < 1 << 27; x *= 4) exponent++;
-    const int32_t three_halves = 3 << 27;
-    const int32_t root_of_half = 1518500250;
-    int32_t half = pnn_rounding_shift(x >> 1, 1);
-    int32_t guess = 1 << 28;
-    for (int pass = 0; pass < 5; pass++) {
-        int32_t cube =
-            pnn_saturating_shift_left(pnn_q31_multiply(pnn_q31_multiply(guess, guess), guess), 6);
-        guess = pnn_saturating_shift_left(
-            pnn_q31_multiply(three_halves, guess) - pnn_q31_multiply(half, cube), 3);
-    }
-    guess = pnn_q31_multiply(guess, root_of_half);
-    return exponent > 0 ? (pnn_multiplier){pnn_saturating_shift_left(guess, exponent), 0}
-                        : (pnn_multiplier){guess, exponent};
-}
 
 pnn_lstm_moments pnn_lstm_moments_of(const pnn_lstm_scaling *scaling, size_t gate,
                                      const int32_t *sums, size_t count) {
@@ -44,7 +24,8 @@ pnn_lstm_moments pnn_lstm_moments_of(const pnn_lstm_scaling *scaling, size_t gat
     int64_t mean = total * 1024 / divisor;
     int64_t variance = (squares * ((1 << 20) / divisor) - mean * mean) / (1 << 20);
     if (variance < 1) variance = scaling->least_variances[gate];
-    return (pnn_lstm_moments){(int32_t)mean, inverse_root((int32_t)variance), scaling->gains[gate]};
+    return (pnn_lstm_moments){(int32_t)mean, pnn_reciprocal_root((int32_t)variance),
+                              scaling->gains[gate]};
 }
 
 static int64_t scaled_product(const pnn_call *call, size_t weights, size_t index, const int8_t *row,

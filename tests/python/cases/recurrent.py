@@ -19,7 +19,8 @@ def assert_within_a_step(outputs, expected, context=""):
     last bit across a half, the products differ by 1/127 of a weight, and later steps inherit that.
     It is rare: test_recurrent.py holds nearly all cases to the usual tolerance."""
     for actual, wanted in zip(outputs.values(), expected, strict=True):
-        bound = 2 / 127 * np.abs(wanted).max()
+        # The rounded values are about 1 even where a projection or a clip makes the output less.
+        bound = 2 / 127 * np.abs(wanted).max(initial=1)
         np.testing.assert_allclose(actual, wanted, 0, bound, err_msg=context, strict=True)
 
 
@@ -299,4 +300,4 @@ OPERATORS = {
     "UNIDIRECTIONAL_SEQUENCE_RNN": (rnn, REAL),
 }
 
-TUNED = {}
+TUNED = {name: set(kinds) - {"uint8"} for name, (_, kinds) in OPERATORS.items()}

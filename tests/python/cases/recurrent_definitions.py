@@ -16,14 +16,20 @@ ACTIVATIONS = {
 }
 
 
+def rounded(x):
+    return np.copysign(np.floor(np.abs(np.float64(x)) + 0.5), x)
+
+
 def rounded_rows(rows, asymmetric):
-    """Each row, at the nearest of 8-bit steps that cover its range."""
+    """Each row, at the nearest of 8-bit steps that cover its range. A row that is clamped at both
+    ends is full of ties, so this takes them in float32 and away from zero, as the layers do."""
     lowest = rows.min(-1, keepdims=True, initial=0)
     highest = rows.max(-1, keepdims=True, initial=0)
     step = (highest - lowest) / 255 if asymmetric else np.maximum(highest, -lowest) / 127
     step = np.where(step == 0, 1, step)
-    zero = np.round(-128 - lowest / step) if asymmetric else 0
-    return (np.clip(np.round(rows / step) + zero, -128, 127) - zero) * step
+    zero = rounded(-128 - lowest / step) if asymmetric else 0
+    stored = rounded(np.float32(rows) * (1 / np.float32(step))) + zero
+    return (np.clip(stored, -128, 127) - zero) * step
 
 
 def real(weights):
