@@ -35,7 +35,7 @@ const char *pnn_check_unary(const pnn_node *node) {
     return output->type == PNN_INT16 ? check_int16(node, function) : NULL;
 }
 
-static float node_alpha(const pnn_node *node) {
+float pnn_node_alpha(const pnn_node *node) {
     const pnn_attribute *alpha = pnn_node_attribute(node, "alpha");
     return alpha ? alpha->real : 0;
 }
@@ -43,7 +43,7 @@ static float node_alpha(const pnn_node *node) {
 /* The real result for a quantised node. */
 static float evaluate(const pnn_node *node, const pnn_unary_function *function, float x) {
     return x <= 0 && function->not_positive ? function->not_positive(node)
-                                            : function->float32(x, node_alpha(node));
+                                            : function->float32(x, pnn_node_alpha(node));
 }
 
 /* NaN gives the lowest. */
@@ -108,7 +108,7 @@ pnn_status pnn_compute_unary(const pnn_call *call) {
     }
     pnn_type type = pnn_output(call->node)->type;
     pnn_bounds bounds = pnn_node_bounds(call->node);
-    float alpha = node_alpha(call->node);
+    float alpha = pnn_node_alpha(call->node);
     for (size_t i = call->begin; i < call->end; i++) {
         if (pnn_is_real(type)) {
             double x = pnn_load_real(type, call->inputs[0], i);

@@ -54,6 +54,9 @@ pnn_status pnn_compute_unary(const pnn_call *call);
 /* NULL for a node of any other operator. */
 const pnn_unary_function *pnn_node_unary_function(const pnn_node *node);
 
+/* The attribute "alpha", or 0 if there is none. */
+float pnn_node_alpha(const pnn_node *node);
+
 /* The results for every 128th int16, from the lowest to one past the highest. */
 #define PNN_KNOT_BITS 7
 #define PNN_KNOTS ((1 << (16 - PNN_KNOT_BITS)) + 1)

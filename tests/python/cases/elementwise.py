@@ -370,4 +370,15 @@ OPERATORS = {
     "FAKE_QUANT": (fake_quant, ("float32",)),
 }
 
-TUNED = {"ADD": NUMERIC, "MUL": NUMERIC}
+TUNED = {
+    **dict.fromkeys(("ADD", "SUB", "MUL", "MAXIMUM", "MINIMUM"), (*NUMERIC, "int16", "int32")),
+    **dict.fromkeys((*COMPARISONS, "SELECT", "SELECT_V2", "SQUARED_DIFFERENCE"), ("float32", "int32")),
+    **dict.fromkeys(("DIV", "SQUARE", "SQRT", "NEG", "ELU", "HARD_SWISH"), NUMERIC),
+    **dict.fromkeys(
+        ("PRELU", "RELU", "LEAKY_RELU", "GELU", "LOGISTIC", "TANH", "ABS", "EXP", "LOG", "RSQRT"),
+        (*NUMERIC, "int16"),
+    ),
+    "CAST": (*NUMERIC, "int16", "int32"),
+    "QUANTIZE": (*NUMERIC, "int16"),
+    "DEQUANTIZE": QUANTIZED,
+}

@@ -4,59 +4,108 @@
 
 #include "backends/cpu/families/common.h"
 #include "ops/elementwise/binary.h"
+#include "ops/elementwise/sigmoid.h"
+#include "ops/elementwise/unary.h"
+
+/* Elements of 1 or 2 bytes are centred as they are read, and clamped as they are written. Those of
+ * 4 are taken as they are, and may be floats. */
+typedef struct pnn_element_input {
+    size_t size;
+    pnn_byte_input reading;
+} pnn_element_input;
+
+typedef struct pnn_element_output {
+    size_t size;
+    pnn_byte_output writing;
+} pnn_element_output;
 
 typedef enum pnn_binary_kind {
     PNN_ADD,
     PNN_SUBTRACT,
     PNN_MULTIPLY,
-    PNN_DIVIDE,
     PNN_MAXIMUM,
     PNN_MINIMUM,
-    PNN_PRELU
+    PNN_PRELU,
+    PNN_SQUARED_DIFFERENCE,
+    PNN_DIVIDE, /* Only for floats. */
+    /* The rest are not for quantised elements. */
+    PNN_EQUAL,
+    PNN_NOT_EQUAL,
+    PNN_LESS,
+    PNN_LESS_EQUAL,
+    PNN_SELECT /* Between the second and third inputs. */
 } pnn_binary_kind;
 
-/* Rows of an elementwise operator. The output is dense. */
 typedef struct pnn_binary {
     pnn_binary_kind kind;
-    const void *inputs[2];
-    size_t row_strides[2];
-    bool repeats[2]; /* One element serves the whole row. */
+    pnn_bounds bounds; /* For floats. */
+    pnn_element_input inputs[PNN_MAX_BROADCAST_INPUTS];
+    pnn_element_output output;
+    pnn_binary_scaling scaling;
+} pnn_binary;
+
+/* Where the operands of one call lie. The output is dense. */
+typedef struct pnn_binary_rows {
+    const void *inputs[PNN_MAX_BROADCAST_INPUTS];
+    size_t row_strides[PNN_MAX_BROADCAST_INPUTS];
+    size_t strides[PNN_MAX_BROADCAST_INPUTS]; /* 1, or 0 if one element serves the whole row. */
     void *output;
     size_t rows;
     size_t length;
-    pnn_bounds bounds;
-    pnn_byte_input byte_inputs[2];
-    pnn_binary_scaling multipliers; /* A product uses only the output's. */
-    pnn_byte_output byte_output;
-} pnn_binary;
+} pnn_binary_rows;
 
 typedef enum pnn_unary_kind {
+    /* For unary_floats. */
+    PNN_ABS,
     PNN_CLAMP,
-    PNN_LOGISTIC,
-    PNN_TANH,
+    PNN_ELU,
+    PNN_EXP,
+    PNN_GELU,
+    PNN_GELU_TANH,
     PNN_HARD_SWISH,
-    PNN_QUANTIZE,   /* Float32 to bytes. */
-    PNN_DEQUANTIZE, /* Bytes to float32. */
-    PNN_LOOK_UP,    /* Bytes to bytes. */
-    PNN_ADD_BYTE    /* A table that adds its first entry, modulo 256. */
+    PNN_LEAKY_RELU,
+    PNN_LOG,
+    PNN_LOGISTIC,
+    PNN_NEGATE,
+    PNN_RSQRT,
+    PNN_SQRT,
+    PNN_SQUARE,
+    PNN_TANH,
+    /* For unary_integers. */
+    PNN_QUANTIZE,     /* From floats, by `factor`. */
+    PNN_TRUNCATE,     /* From floats. */
+    PNN_DEQUANTIZE,   /* To floats, by `factor`. */
+    PNN_WRAP,         /* To the output's range. */
+    PNN_SLOPES,       /* By `slopes`. */
+    PNN_INTERPOLATE,  /* `table` has PNN_KNOTS int16. */
+    PNN_LOGISTIC_Q15, /* Both by `sigmoid`. */
+    PNN_TANH_Q15,
+    /* For map_bytes, whose `table` has 256. */
+    PNN_LOOK_UP,
+    PNN_ADD_BYTE /* The table adds its first entry, modulo 256. */
 } pnn_unary_kind;
 
 typedef struct pnn_unary {
     pnn_unary_kind kind;
     pnn_bounds bounds;
-    float scale;
-    pnn_byte_input byte_input;
-    pnn_byte_output byte_output;
-    const uint8_t *table;
+    float factor; /* A scale, or the attribute "alpha". */
+    pnn_element_input input;
+    pnn_element_output output;
+    pnn_slopes slopes;
+    pnn_sigmoid_scaling sigmoid;
+    const void *table;
 } pnn_unary;
 
 /* clang-format off */
 #define PNN_ELEMENTWISE_KERNELS(X)                                                                 \
-    X(binary_floats, (const pnn_binary *binary))                                                   \
-    X(binary_bytes, (const pnn_binary *binary))                                                    \
-    X(unary, (const pnn_unary *unary, const void *input, void *output, size_t count))
+    X(binary_floats, (const pnn_binary *binary, const pnn_binary_rows *rows))                      \
+    X(binary_ints, (const pnn_binary *binary, const pnn_binary_rows *rows))                        \
+    X(binary_quantized, (const pnn_binary *binary, const pnn_binary_rows *rows))                   \
+    X(unary_floats, (const pnn_unary *unary, const void *input, void *output, size_t count))       \
+    X(unary_integers, (const pnn_unary *unary, const void *input, void *output, size_t count))     \
+    X(map_bytes, (const pnn_unary *unary, const void *input, void *output, size_t count))
 
-#define PNN_ELEMENTWISE_STEPS(X) X(binary) X(unary)
+#define PNN_ELEMENTWISE_STEPS(X) X(binary) X(cast) X(unary_floats) X(unary_quantized)
 /* clang-format on */
 
 #endif

@@ -1,3 +1,4 @@
+/* Functions of two tensors of float32 or of int32, and the choice between two. */
 #include "backends/cpu/kernels/kernel.h"
 
 PNN_INLINE vfloat combine_floats(vfloat a, vfloat b, const pnn_binary_kind kind) {
@@ -5,88 +6,119 @@ PNN_INLINE vfloat combine_floats(vfloat a, vfloat b, const pnn_binary_kind kind)
     case PNN_ADD: return a + b;
     case PNN_SUBTRACT: return a - b;
     case PNN_MULTIPLY: return a * b;
-    case PNN_DIVIDE: return a / b;
     case PNN_MAXIMUM: return larger_floats(a, b);
     case PNN_MINIMUM: return choose_floats(a < b, a, b);
-    default: return prelu_floats(a, b);
+    case PNN_PRELU: return prelu_floats(a, b);
+    case PNN_SQUARED_DIFFERENCE: return (a - b) * (a - b);
+    case PNN_DIVIDE: return a / b;
+    case PNN_EQUAL: return (vfloat)(a == b);
+    case PNN_NOT_EQUAL: return (vfloat)(a != b);
+    case PNN_LESS: return (vfloat)(a < b);
+    default: return (vfloat)(a <= b);
     }
 }
 
-PNN_INLINE vfloat float_operand(const pnn_binary *binary, int side, size_t row, size_t i,
-                                size_t count) {
-    const float *input = (const float *)binary->inputs[side] + row * binary->row_strides[side];
-    return binary->repeats[side] ? splat_float(*input) : load_floats_up_to(input + i, count);
+PNN_INLINE vint combine_ints(vint a, vint b, const pnn_binary_kind kind) {
+    vuint difference = (vuint)a - (vuint)b;
+    vint product = (vint)((vuint)a * (vuint)b);
+    switch (kind) {
+    case PNN_ADD: return (vint)((vuint)a + (vuint)b);
+    case PNN_SUBTRACT: return (vint)difference;
+    case PNN_MULTIPLY: return product;
+    case PNN_MAXIMUM: return max_ints(a, b);
+    case PNN_MINIMUM: return min_ints(a, b);
+    case PNN_PRELU: return choose_ints(a < 0, product, a);
+    case PNN_SQUARED_DIFFERENCE: return (vint)(difference * difference);
+    case PNN_EQUAL: return a == b;
+    case PNN_NOT_EQUAL: return a != b;
+    case PNN_LESS: return a < b;
+    default: return a <= b;
+    }
 }
 
-PNN_INLINE void float_vector(const pnn_binary *binary, size_t row, size_t i, size_t count,
-                             const pnn_binary_kind kind) {
-    vfloat x = combine_floats(float_operand(binary, 0, row, i, count),
-                              float_operand(binary, 1, row, i, count), kind);
-    store_floats_up_to((float *)binary->output + row * binary->length + i,
-                       bound_floats(x, binary->bounds), count);
+/* Element i of a row is at[i & mask]. A repeated element is read from a vector of copies, so that
+ * the loops need no branch for it. */
+typedef struct cursor {
+    const float *at;
+    size_t mask;
+} cursor;
+
+PNN_INLINE cursor open_row(const pnn_binary_rows *rows, size_t input, size_t row, vint *copies) {
+    const int32_t *at = (const int32_t *)rows->inputs[input] + row * rows->row_strides[input];
+    if (rows->strides[input]) return (cursor){(const float *)at, SIZE_MAX};
+    int32_t bits;
+    memcpy(&bits, at, sizeof bits);
+    store_floats((float *)copies, (vfloat)splat_int(bits));
+    return (cursor){(const float *)copies, 0};
 }
 
-PNN_INLINE void float_rows(const pnn_binary binary, const pnn_binary_kind kind) {
-    for (size_t row = 0; row < binary.rows; row++) {
+PNN_INLINE vfloat read_row(cursor row, size_t i, size_t count) {
+    return load_floats_up_to(row.at + (i & row.mask), count);
+}
+
+PNN_INLINE void combine(vfloat a, vfloat b, void *output, size_t index, size_t count,
+                        pnn_bounds bounds, const pnn_binary_kind kind, const bool is_float) {
+    vfloat x = is_float ? combine_floats(a, b, kind) : (vfloat)combine_ints((vint)a, (vint)b, kind);
+    if (kind >= PNN_EQUAL)
+        store_centred((uint8_t *)output + index, -(vint)x, -(vint)x, count,
+                      (pnn_byte_output){0, {0, 1}});
+    else
+        store_floats_up_to((float *)output + index, is_float ? bound_floats(x, bounds) : x, count);
+}
+
+PNN_INLINE void combine_rows(const pnn_binary_rows *rows, pnn_bounds bounds,
+                             const pnn_binary_kind kind, const bool is_float) {
+    void *output = rows->output;
+    size_t length = rows->length;
+    for (size_t row = 0; row < rows->rows; row++) {
+        vint copies[2];
+        cursor a = open_row(rows, 0, row, &copies[0]), b = open_row(rows, 1, row, &copies[1]);
         size_t i = 0;
-        for (; i + VECTOR <= binary.length; i += VECTOR)
-            float_vector(&binary, row, i, VECTOR, kind);
-        if (i < binary.length) float_vector(&binary, row, i, binary.length - i, kind);
+        for (; i + VECTOR <= length; i += VECTOR)
+            combine(read_row(a, i, VECTOR), read_row(b, i, VECTOR), output, row * length + i,
+                    VECTOR, bounds, kind, is_float);
+        if (i < length)
+            combine(read_row(a, i, length - i), read_row(b, i, length - i), output,
+                    row * length + i, length - i, bounds, kind, is_float);
     }
 }
 
-void KERNEL(binary_floats)(const pnn_binary *binary) {
+void KERNEL(binary_floats)(const pnn_binary *binary, const pnn_binary_rows *rows) {
     switch (binary->kind) {
-    case PNN_ADD: float_rows(*binary, PNN_ADD); break;
-    case PNN_MULTIPLY: float_rows(*binary, PNN_MULTIPLY); break;
-    case PNN_PRELU: float_rows(*binary, PNN_PRELU); break;
-    default: float_rows(*binary, binary->kind);
+    case PNN_ADD: combine_rows(rows, binary->bounds, PNN_ADD, true); break;
+    case PNN_SUBTRACT: combine_rows(rows, binary->bounds, PNN_SUBTRACT, true); break;
+    case PNN_MULTIPLY: combine_rows(rows, binary->bounds, PNN_MULTIPLY, true); break;
+    case PNN_MAXIMUM: combine_rows(rows, binary->bounds, PNN_MAXIMUM, true); break;
+    case PNN_MINIMUM: combine_rows(rows, binary->bounds, PNN_MINIMUM, true); break;
+    case PNN_PRELU: combine_rows(rows, binary->bounds, PNN_PRELU, true); break;
+    case PNN_SQUARED_DIFFERENCE:
+        combine_rows(rows, binary->bounds, PNN_SQUARED_DIFFERENCE, true);
+        break;
+    default: combine_rows(rows, binary->bounds, binary->kind, true);
     }
 }
 
-PNN_INLINE vint byte_operand(const pnn_binary *binary, int side, size_t row, size_t i,
-                             size_t count) {
-    const uint8_t *input = (const uint8_t *)binary->inputs[side] + row * binary->row_strides[side];
-    pnn_byte_input reading = binary->byte_inputs[side];
-    return binary->repeats[side] ? splat_int((*input ^ reading.flip) - reading.offset)
-                                 : load_centred(input + i, count, reading);
-}
-
-/* A term's multiplier is at most one half, so it only ever shifts right. */
-PNN_INLINE vint term(vint x, pnn_multiplier multiplier) {
-    return rounding_shift(q31_multiply(x * (1 << 20), splat_int(multiplier.mantissa)),
-                          splat_int(-multiplier.exponent));
-}
-
-PNN_INLINE vint combine_bytes(vint a, vint b, const pnn_binary_scaling *multipliers,
-                              const pnn_binary_kind kind) {
-    if (kind == PNN_MAXIMUM) return max_ints(a, b);
-    if (kind == PNN_MINIMUM) return min_ints(a, b);
-    if (kind != PNN_MULTIPLY) {
-        a = term(a, multipliers->inputs[0]);
-        b = term(b, multipliers->inputs[1]);
-    }
-    vint x = kind == PNN_MULTIPLY ? a * b : kind == PNN_ADD ? a + b : a - b;
-    return rescale(x, splat_int(multipliers->output.mantissa),
-                   splat_int(multipliers->output.exponent));
-}
-
-PNN_INLINE void byte_rows(const pnn_binary binary, const pnn_binary_kind kind) {
-    for (size_t row = 0; row < binary.rows; row++)
-        for (size_t i = 0; i < binary.length; i += VECTOR) {
-            size_t count = pnn_min(binary.length - i, VECTOR);
-            vint x =
-                combine_bytes(byte_operand(&binary, 0, row, i, count),
-                              byte_operand(&binary, 1, row, i, count), &binary.multipliers, kind);
-            store_centred((uint8_t *)binary.output + row * binary.length + i, x, x, count,
-                          binary.byte_output);
+static void select_rows(const pnn_binary_rows *rows) {
+    size_t length = rows->length;
+    for (size_t row = 0; row < rows->rows; row++) {
+        const uint8_t *conditions = (const uint8_t *)rows->inputs[0] + row * rows->row_strides[0];
+        bool repeats = !rows->strides[0];
+        float *output = (float *)rows->output + row * length;
+        vint copies[2];
+        cursor yes = open_row(rows, 1, row, &copies[0]), no = open_row(rows, 2, row, &copies[1]);
+        for (size_t i = 0; i < length; i += VECTOR) {
+            size_t count = length - i;
+            vint chosen =
+                repeats ? splat_int(*conditions) : load_bytes_up_to(conditions + i, count);
+            vfloat x = choose_floats(chosen == 0, read_row(no, i, count), read_row(yes, i, count));
+            store_floats_up_to(output + i, x, count);
         }
+    }
 }
 
-void KERNEL(binary_bytes)(const pnn_binary *binary) {
-    switch (binary->kind) {
-    case PNN_ADD: byte_rows(*binary, PNN_ADD); break;
-    case PNN_MULTIPLY: byte_rows(*binary, PNN_MULTIPLY); break;
-    default: byte_rows(*binary, binary->kind);
-    }
+void KERNEL(binary_ints)(const pnn_binary *binary, const pnn_binary_rows *rows) {
+    if (binary->kind == PNN_SELECT)
+        select_rows(rows);
+    else
+        combine_rows(rows, binary->bounds, binary->kind, false);
 }

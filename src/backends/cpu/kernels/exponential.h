@@ -3,9 +3,15 @@
 
 #include "backends/cpu/kernels/kernel.h"
 
-/* exp(x) for x <= 0, to about one part in 10^7; zero where that would be denormal.
- * With x = n * ln 2 + r and |r| <= ln 2 / 2, it is 2^n times seven terms of the series in r. */
-PNN_INLINE vfloat exp_of_negative(vfloat x) {
+/* With x = n * ln 2 + r and |r| <= ln 2 / 2, exp(x) is 2^n * (1 + r * series), to about one part
+ * in 10^7. */
+typedef struct exp_parts {
+    vuint biased; /* Its low bits are n + 127. */
+    vfloat r;
+    vfloat series;
+} exp_parts;
+
+PNN_INLINE exp_parts split_exp(vfloat x) {
     /* Adding this rounds to a whole number, and leaves n + 127 in the low bits. */
     const float shifter = 0x1.8p23F + 127;
     vfloat shifted = multiply_add(x, splat_float(1.44269504F), splat_float(shifter));
@@ -13,11 +19,18 @@ PNN_INLINE vfloat exp_of_negative(vfloat x) {
     /* ln 2 in two parts; the first is short enough for its product with n to be exact. */
     vfloat r = multiply_add(n, splat_float(-0.693145751953125F), x);
     r = multiply_add(n, splat_float(-1.42860682e-6F), r);
-    static const float terms[] = {1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1, 1};
+    static const float terms[] = {1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1};
     vfloat sum = splat_float(1.0F / 5040);
     UNROLL
     for (size_t i = 0; i < PNN_COUNT(terms); i++) sum = multiply_add(sum, r, splat_float(terms[i]));
-    return choose_floats(x < -87.0F, splat_float(0), sum * (vfloat)((vuint)shifted << 23));
+    return (exp_parts){(vuint)shifted, r, sum};
+}
+
+/* exp(x) for x <= 0; zero where that would be denormal. */
+PNN_INLINE vfloat exp_of_negative(vfloat x) {
+    exp_parts parts = split_exp(x);
+    vfloat fraction = multiply_add(parts.series, parts.r, splat_float(1));
+    return choose_floats(x < -87.0F, splat_float(0), fraction * (vfloat)(parts.biased << 23));
 }
 
 #endif

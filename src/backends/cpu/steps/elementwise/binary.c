@@ -1,118 +1,164 @@
-/* Axes that both inputs step through alike are merged, and the kernel takes the last two of what
- * is left. A unit of work is a run of output elements. */
+/* Functions of broadcast inputs. The kernel takes the two innermost axes of the walk over them, and
+ * a unit of work is a run of output elements. */
 #include "backends/cpu/cpu.h"
 
-enum { UNIT_ELEMENTS = 256 };
+enum {
+    UNIT_ELEMENTS = 256,
+    INPUTS = PNN_MAX_BROADCAST_INPUTS,
+    /* Rows that are shorter than this are joined, this many at a time. */
+    JOINED = PNN_MAX_LANES
+};
 
 typedef struct binary_step {
-    void (*kernel)(const pnn_binary *binary);
-    size_t element_size;
+    void (*kernel)(const pnn_binary *binary, const pnn_binary_rows *rows);
+    size_t inputs;
     size_t elements;
-    /* From the innermost axis outward. */
-    int rank;
-    size_t sizes[PNN_MAX_RANK];
-    size_t strides[2][PNN_MAX_RANK];
     pnn_binary binary;
+    size_t periodic; /* The input to copy out if rows are joined, or else INPUTS. */
+    pnn_broadcast walk;
 } binary_step;
 
 static const pnn_op *const kinds[] = {
-    [PNN_ADD] = &pnn_op_add,           [PNN_SUBTRACT] = &pnn_op_subtract,
-    [PNN_MULTIPLY] = &pnn_op_multiply, [PNN_DIVIDE] = &pnn_op_divide,
-    [PNN_MAXIMUM] = &pnn_op_maximum,   [PNN_MINIMUM] = &pnn_op_minimum,
+    [PNN_ADD] = &pnn_op_add,
+    [PNN_SUBTRACT] = &pnn_op_subtract,
+    [PNN_MULTIPLY] = &pnn_op_multiply,
+    [PNN_MAXIMUM] = &pnn_op_maximum,
+    [PNN_MINIMUM] = &pnn_op_minimum,
     [PNN_PRELU] = &pnn_op_prelu,
+    [PNN_SQUARED_DIFFERENCE] = &pnn_op_squared_difference,
+    [PNN_DIVIDE] = &pnn_op_divide,
+    [PNN_EQUAL] = &pnn_op_equal,
+    [PNN_NOT_EQUAL] = &pnn_op_not_equal,
+    [PNN_LESS] = &pnn_op_less,
+    [PNN_LESS_EQUAL] = &pnn_op_less_equal,
+    [PNN_SELECT] = &pnn_op_select,
 };
+
+/* Past the last, if the node is of none. */
+static size_t kind_of(const pnn_node *node) {
+    size_t kind = 0;
+    while (kind < PNN_COUNT(kinds) && kinds[kind] != node->op) kind++;
+    return kind;
+}
+
+/* For a walk of one axis. Small steps come in thousands, so this does as little as it can. */
+static pnn_status execute_flat(const pnn_task *task, pnn_error *error) {
+    (void)error;
+    const binary_step *step = task->config;
+    size_t begin = task->begin * UNIT_ELEMENTS;
+    pnn_binary_rows rows;
+    for (size_t i = 0; i < step->inputs; i++) {
+        rows.strides[i] = step->walk.strides[i][0];
+        rows.row_strides[i] = 0;
+        rows.inputs[i] =
+            (const char *)task->slots[i] + begin * rows.strides[i] * step->binary.inputs[i].size;
+    }
+    rows.output = (char *)task->slots[step->inputs] + begin * step->binary.output.size;
+    rows.rows = 1;
+    rows.length = pnn_min(task->end * UNIT_ELEMENTS, step->elements) - begin;
+    step->kernel(&step->binary, &rows);
+    return PNN_OK;
+}
+
+/* Runs as many of the rows as fill whole vectors, with copies of the row that they all share, such
+ * as the three means of an image. Leaves their number in `rows`. */
+static void run_joined(const binary_step *step, pnn_binary_rows *rows) {
+    int32_t copies[JOINED * JOINED];
+    size_t bytes = rows->length * step->binary.inputs[step->periodic].size;
+    for (size_t i = 0; i < JOINED; i++)
+        memcpy((char *)copies + i * bytes, rows->inputs[step->periodic], bytes);
+    pnn_binary_rows joined = *rows;
+    joined.inputs[step->periodic] = copies;
+    for (size_t i = 0; i < step->inputs; i++) joined.row_strides[i] *= JOINED;
+    joined.length *= JOINED;
+    joined.rows /= JOINED;
+    step->kernel(&step->binary, &joined);
+    rows->rows = joined.rows * JOINED;
+}
 
 static pnn_status execute(const pnn_task *task, pnn_error *error) {
     (void)error;
     const binary_step *step = task->config;
-    pnn_binary binary = step->binary;
+    const pnn_broadcast *walk = &step->walk;
     size_t end = pnn_min(task->end * UNIT_ELEMENTS, step->elements);
-    for (size_t i = task->begin * UNIT_ELEMENTS; i < end; i += binary.rows * binary.length) {
-        size_t at[PNN_MAX_RANK] = {0};
-        size_t offsets[2] = {0};
-        size_t rest = i;
-        for (int axis = 0; rest && axis < step->rank; rest /= step->sizes[axis++]) {
-            at[axis] = rest % step->sizes[axis];
-            for (int side = 0; side < 2; side++)
-                offsets[side] += at[axis] * step->strides[side][axis];
+    pnn_binary_rows rows = {0};
+    for (size_t at = task->begin * UNIT_ELEMENTS; at < end; at += rows.rows * rows.length) {
+        for (size_t i = 0; i < step->inputs; i++) {
+            rows.strides[i] = walk->strides[i][0];
+            rows.row_strides[i] = walk->strides[i][1];
+            rows.inputs[i] = (const char *)task->slots[i] +
+                             pnn_broadcast_index(walk, i, at) * step->binary.inputs[i].size;
         }
-        for (int side = 0; side < 2; side++)
-            binary.inputs[side] =
-                (const char *)task->slots[side] + offsets[side] * step->element_size;
-        binary.output = (char *)task->slots[2] + i * step->element_size;
-        binary.length = pnn_min(step->sizes[0] - at[0], end - i);
-        binary.rows = binary.length < step->sizes[0]
-                          ? 1
-                          : pnn_min(step->sizes[1] - at[1], (end - i) / binary.length);
-        step->kernel(&binary);
+        rows.output = (char *)task->slots[step->inputs] + at * step->binary.output.size;
+        rows.length = pnn_min(walk->sizes[0] - at % walk->sizes[0], end - at);
+        rows.rows = rows.length < walk->sizes[0]
+                        ? 1
+                        : pnn_min(walk->sizes[1] - at / rows.length % walk->sizes[1],
+                                  (end - at) / rows.length);
+        if (step->periodic < INPUTS && rows.rows >= (size_t)2 * JOINED)
+            run_joined(step, &rows);
+        else
+            step->kernel(&step->binary, &rows);
     }
     return PNN_OK;
 }
 
-static void merge_axes(const pnn_node *node, binary_step *step) {
-    const pnn_shape *shape = &pnn_output(node)->shape;
-    size_t strides[2][PNN_MAX_RANK];
-    for (size_t side = 0; side < 2; side++)
-        pnn_broadcast_strides(&pnn_input(node, side)->shape, shape, strides[side]);
-    step->sizes[0] = step->sizes[1] = 1;
-    for (int axis = shape->rank - 1; axis >= 0; axis--) {
-        size_t size = (size_t)shape->dims[axis];
-        if (size == 1) continue;
-        int last = step->rank - 1;
-        if (last >= 0 && strides[0][axis] == step->strides[0][last] * step->sizes[last] &&
-            strides[1][axis] == step->strides[1][last] * step->sizes[last]) {
-            step->sizes[last] *= size;
-            continue;
-        }
-        step->sizes[step->rank] = size;
-        for (int side = 0; side < 2; side++) step->strides[side][step->rank] = strides[side][axis];
-        step->rank++;
+/* Short rows can be joined if one input repeats its row, and the others run on into the next. */
+static size_t find_periodic_input(const pnn_broadcast *walk) {
+    size_t periodic = INPUTS;
+    for (size_t i = 0; walk->sizes[0] < JOINED && i < INPUTS; i++) {
+        if (walk->strides[i][1] == walk->strides[i][0] * walk->sizes[0]) continue;
+        if (walk->strides[i][1] || periodic < INPUTS) return INPUTS;
+        periodic = i;
     }
-}
-
-static const char *claim(const pnn_node *node) {
-    return node->op == &pnn_op_prelu && !pnn_is_float_node(node) ? "no kernel for 8-bit slopes"
-                                                                 : NULL;
+    return periodic;
 }
 
 static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, pnn_error *error) {
     const pnn_node *node = group->node;
-    bool is_float = pnn_is_float_node(node);
-    binary_step step = {.kernel =
-                            is_float ? cpu->kernels->binary_floats : cpu->kernels->binary_bytes,
-                        .element_size = pnn_type_size(pnn_output(node)->type),
+    const pnn_tensor_info *first = pnn_input(node, 0);
+    binary_step step = {.kernel = first->type == PNN_FLOAT32 ? cpu->kernels->binary_floats
+                                                             : cpu->kernels->binary_ints,
+                        .inputs = pnn_node_input_count(node),
                         .elements = pnn_tensor_elements(pnn_node_output(node, 0)),
-                        .binary = {.bounds = pnn_node_bounds(node)}};
-    merge_axes(node, &step);
+                        .binary = {.kind = (pnn_binary_kind)kind_of(node),
+                                   .bounds = pnn_node_bounds(node),
+                                   .output.size = pnn_type_size(pnn_output(node)->type)},
+                        .walk = pnn_node_broadcast(node)};
+    step.periodic = find_periodic_input(&step.walk);
     pnn_binary *binary = &step.binary;
-    for (size_t kind = 0; kind < PNN_COUNT(kinds); kind++)
-        if (kinds[kind] == node->op) binary->kind = (pnn_binary_kind)kind;
-    for (size_t side = 0; side < 2; side++) {
-        binary->repeats[side] = step.strides[side][0] == 0;
-        binary->row_strides[side] = step.strides[side][1];
-        binary->byte_inputs[side] = pnn_byte_input_of(pnn_input(node, side));
+    uint32_t in_place_inputs = 0;
+    for (size_t i = 0; i < step.inputs; i++) {
+        const pnn_tensor_info *input = pnn_input(node, i);
+        binary->inputs[i] = (pnn_element_input){pnn_type_size(input->type), pnn_byte_input_of(input)};
+        if (binary->inputs[i].size == binary->output.size) in_place_inputs |= 1U << i;
     }
-    if (!is_float) {
-        binary->byte_output = pnn_byte_output_of(node);
-        binary->multipliers = pnn_node_binary_scaling(node);
+    if (pnn_is_scaled(first)) {
+        step.kernel = cpu->kernels->binary_quantized;
+        binary->output.writing = pnn_byte_output_of(node);
+        binary->scaling = pnn_node_binary_scaling(node);
     }
-    return pnn_cpu_add_step(cpu, node, 2,
-                            (pnn_step_spec){.in_place_inputs = 3,
-                                            .config = &step,
-                                            .config_bytes = sizeof step,
-                                            .units = pnn_divide_up(step.elements, UNIT_ELEMENTS),
-                                            .cost_ns = step.elements / (is_float ? 6 : 2),
-                                            .execute = execute},
-                            error);
+    return pnn_cpu_add_step(
+        cpu, node, step.inputs,
+        (pnn_step_spec){.in_place_inputs = in_place_inputs,
+                        .config = &step,
+                        .config_bytes = sizeof step,
+                        .units = pnn_divide_up(step.elements, UNIT_ELEMENTS),
+                        .cost_ns = step.elements / (pnn_is_scaled(first) ? 2 : 6),
+                        .execute = step.walk.rank > 1 ? execute : execute_flat},
+        error);
 }
 
 static bool handles(const pnn_node *node) {
-    return (node->op == &pnn_op_add || node->op == &pnn_op_subtract ||
-            node->op == &pnn_op_multiply || node->op == &pnn_op_divide ||
-            node->op == &pnn_op_maximum || node->op == &pnn_op_minimum ||
-            node->op == &pnn_op_prelu) &&
-           (pnn_is_float_node(node) ||
-            (pnn_is_quantized_8_bit(pnn_output(node)) && node->op != &pnn_op_divide));
+    size_t kind = kind_of(node);
+    if (kind == PNN_COUNT(kinds)) return false;
+    if (kind == PNN_SELECT) return pnn_type_size(pnn_output(node)->type) == sizeof(int32_t);
+    const pnn_tensor_info *first = pnn_input(node, 0);
+    if (pnn_is_scaled(first)) return kind < PNN_DIVIDE;
+    pnn_bounds bounds = pnn_node_bounds(node);
+    bool is_clamped = bounds.lowest != -INFINITY || bounds.highest != INFINITY;
+    return first->type == PNN_FLOAT32 ||
+           (first->type == PNN_INT32 && kind != PNN_DIVIDE && !is_clamped);
 }
 
-const pnn_cpu_op pnn_cpu_binary = {.handles = handles, .claim = claim, .plan = plan};
+const pnn_cpu_op pnn_cpu_binary = {.handles = handles, .plan = plan};

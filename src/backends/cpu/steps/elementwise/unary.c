@@ -3,48 +3,33 @@
 
 enum { UNIT_ELEMENTS = 256 };
 
+typedef void unary_kernel(const pnn_unary *unary, const void *input, void *output, size_t count);
+
 typedef struct unary_step {
-    const pnn_kernels *kernels;
-    size_t input_slot;
-    size_t output_slot;
-    size_t input_size;
-    size_t output_size;
+    unary_kernel *kernel;
+    size_t input_slot; /* The output's is the next. */
     size_t elements;
     pnn_unary unary;
 } unary_step;
 
-typedef struct packed_table {
-    uint8_t entries[256];
-    size_t input;
-    bool only_adds;
-} packed_table;
-
-static const pnn_op *const kinds[] = {
-    [PNN_CLAMP] = &pnn_op_clamp,       [PNN_LOGISTIC] = &pnn_op_logistic,
-    [PNN_TANH] = &pnn_op_tanh,         [PNN_HARD_SWISH] = &pnn_op_hard_swish,
-    [PNN_QUANTIZE] = &pnn_op_quantize, [PNN_DEQUANTIZE] = &pnn_op_dequantize,
-};
-
 static pnn_status execute(const pnn_task *task, pnn_error *error) {
     (void)error;
     const unary_step *step = task->config;
+    const pnn_unary *unary = &step->unary;
+    void *const *slots = task->slots + step->input_slot;
     size_t begin = task->begin * UNIT_ELEMENTS;
     size_t end = pnn_min(task->end * UNIT_ELEMENTS, step->elements);
-    step->kernels->unary(
-        &step->unary, (const char *)task->slots[step->input_slot] + begin * step->input_size,
-        (char *)task->slots[step->output_slot] + begin * step->output_size, end - begin);
+    step->kernel(unary, (const char *)slots[0] + begin * unary->input.size,
+                 (char *)slots[1] + begin * unary->output.size, end - begin);
     return PNN_OK;
 }
 
+/* Fills in the sizes of the elements. */
 static pnn_status add_step(const pnn_cpu_planner *cpu, const pnn_node *node, size_t input,
-                           pnn_unary unary, pnn_error *error) {
-    unary_step step = {.kernels = cpu->kernels,
-                       .input_slot = input,
-                       .output_slot = input + 1,
-                       .input_size = pnn_type_size(pnn_input(node, input)->type),
-                       .output_size = pnn_type_size(pnn_output(node)->type),
-                       .elements = pnn_tensor_elements(pnn_node_output(node, 0)),
-                       .unary = unary};
+                           unary_kernel *kernel, pnn_unary unary, pnn_error *error) {
+    unary.input.size = pnn_type_size(pnn_input(node, input)->type);
+    unary.output.size = pnn_type_size(pnn_output(node)->type);
+    unary_step step = {kernel, input, pnn_tensor_elements(pnn_node_output(node, 0)), unary};
     return pnn_cpu_add_step(
         cpu, node, input + 1,
         (pnn_step_spec){.in_place_inputs = 1U << input,
@@ -56,27 +41,130 @@ static pnn_status add_step(const pnn_cpu_planner *cpu, const pnn_node *node, siz
         error);
 }
 
-static const char *claim(const pnn_node *node) {
-    const pnn_tensor_info *input = pnn_input(node, 0);
-    return input->type == PNN_FLOAT32 || pnn_is_quantized_8_bit(input)
-               ? NULL
-               : "the input must be float32, or 8-bit with one scale";
+/* ---- Floats ---- */
+
+static const pnn_op *const float_kinds[] = {
+    [PNN_ABS] = &pnn_op_abs,
+    [PNN_CLAMP] = &pnn_op_clamp,
+    [PNN_ELU] = &pnn_op_elu,
+    [PNN_EXP] = &pnn_op_exp,
+    [PNN_GELU] = &pnn_op_gelu,
+    [PNN_GELU_TANH] = &pnn_op_gelu_tanh,
+    [PNN_HARD_SWISH] = &pnn_op_hard_swish,
+    [PNN_LEAKY_RELU] = &pnn_op_leaky_relu,
+    [PNN_LOG] = &pnn_op_log,
+    [PNN_LOGISTIC] = &pnn_op_logistic,
+    [PNN_NEGATE] = &pnn_op_negate,
+    [PNN_RSQRT] = &pnn_op_rsqrt,
+    [PNN_SQRT] = &pnn_op_sqrt,
+    [PNN_SQUARE] = &pnn_op_square,
+    [PNN_TANH] = &pnn_op_tanh,
+};
+
+/* Past the last, if the node is of none. */
+static size_t float_kind_of(const pnn_node *node) {
+    size_t kind = 0;
+    while (kind < PNN_COUNT(float_kinds) && float_kinds[kind] != node->op) kind++;
+    return kind;
 }
 
-static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, pnn_error *error) {
-    const pnn_node *node = group->node;
-    pnn_unary unary = {.bounds = pnn_node_bounds(node)};
-    for (size_t kind = 0; kind < PNN_COUNT(kinds); kind++)
-        if (kinds[kind] == node->op) unary.kind = (pnn_unary_kind)kind;
-    if (unary.kind == PNN_QUANTIZE) {
-        unary.scale = pnn_scale(pnn_output(node), 0);
-        unary.byte_output = pnn_byte_output_of(node);
-    } else if (unary.kind == PNN_DEQUANTIZE) {
-        unary.scale = pnn_scale(pnn_input(node, 0), 0);
-        unary.byte_input = pnn_byte_input_of(pnn_input(node, 0));
-    }
-    return add_step(cpu, node, 0, unary, error);
+static bool handles_floats(const pnn_node *node) {
+    return float_kind_of(node) < PNN_COUNT(float_kinds) && pnn_is_float_node(node);
 }
+
+static pnn_status plan_floats(const pnn_cpu_planner *cpu, const pnn_cpu_group *group,
+                              pnn_error *error) {
+    const pnn_node *node = group->node;
+    pnn_unary unary = {.kind = (pnn_unary_kind)float_kind_of(node),
+                       .bounds = pnn_node_bounds(node),
+                       .factor = pnn_node_alpha(node)};
+    return add_step(cpu, node, 0, cpu->kernels->unary_floats, unary, error);
+}
+
+const pnn_cpu_op pnn_cpu_unary_floats = {.handles = handles_floats, .plan = plan_floats};
+
+/* ---- Quantised elements ---- */
+
+static bool find_quantized_kind(const pnn_node *node, pnn_unary_kind *kind) {
+    const pnn_op *op = node->op;
+    if (op == &pnn_op_dequantize) {
+        *kind = PNN_DEQUANTIZE;
+        return pnn_is_quantized(pnn_input(node, 0));
+    }
+    if (op == &pnn_op_quantize) {
+        *kind = pnn_is_quantized(pnn_input(node, 0)) ? PNN_SLOPES : PNN_QUANTIZE;
+        return pnn_is_quantized(pnn_output(node)) &&
+               (*kind == PNN_SLOPES || pnn_input(node, 0)->type == PNN_FLOAT32);
+    }
+    const pnn_unary_function *function = pnn_node_unary_function(node);
+    if (!function || pnn_output(node)->type != PNN_INT16 || !pnn_is_quantized(pnn_output(node)))
+        return false;
+    *kind = op == &pnn_op_logistic   ? PNN_LOGISTIC_Q15
+            : op == &pnn_op_tanh     ? PNN_TANH_Q15
+            : function->interpolates ? PNN_INTERPOLATE
+                                     : PNN_SLOPES;
+    return *kind != PNN_SLOPES || function->sixteen_bit == pnn_quantized_slopes;
+}
+
+static bool handles_quantized(const pnn_node *node) {
+    pnn_unary_kind kind;
+    return find_quantized_kind(node, &kind);
+}
+
+static pnn_status plan_quantized(const pnn_cpu_planner *cpu, const pnn_cpu_group *group,
+                                 pnn_error *error) {
+    const pnn_node *node = group->node;
+    const pnn_tensor_info *input = pnn_input(node, 0);
+    pnn_unary unary = {.input.reading = pnn_byte_input_of(input)};
+    find_quantized_kind(node, &unary.kind);
+    unary.factor = pnn_scale(unary.kind == PNN_QUANTIZE ? pnn_output(node) : input, 0);
+    if (unary.kind != PNN_DEQUANTIZE) unary.output.writing = pnn_byte_output_of(node);
+    if (unary.kind == PNN_SLOPES) unary.slopes = pnn_node_slopes(node);
+    if (unary.kind == PNN_LOGISTIC_Q15 || unary.kind == PNN_TANH_Q15)
+        unary.sigmoid = pnn_sigmoid_scaling_of(unary.factor, unary.kind == PNN_TANH_Q15);
+    if (unary.kind == PNN_INTERPOLATE) {
+        void *knots;
+        PNN_TRY(pnn_planner_allocate(cpu->planner, PNN_KNOTS * sizeof(int16_t), &knots, error));
+        pnn_unary_knots(node, knots);
+        unary.table = knots;
+    }
+    return add_step(cpu, node, 0, cpu->kernels->unary_integers, unary, error);
+}
+
+const pnn_cpu_op pnn_cpu_unary_quantized = {.handles = handles_quantized, .plan = plan_quantized};
+
+/* ---- Casts ---- */
+
+static bool can_cast(pnn_type type) {
+    return pnn_is_quantizable(type) || type == PNN_INT32 || type == PNN_FLOAT32;
+}
+
+static bool handles_cast(const pnn_node *node) {
+    return node->op == &pnn_op_cast && can_cast(pnn_input(node, 0)->type) &&
+           can_cast(pnn_output(node)->type) && pnn_input(node, 0)->type != pnn_output(node)->type;
+}
+
+static pnn_status plan_cast(const pnn_cpu_planner *cpu, const pnn_cpu_group *group,
+                            pnn_error *error) {
+    pnn_type from = pnn_input(group->node, 0)->type, to = pnn_output(group->node)->type;
+    pnn_unary unary = {.kind = from == PNN_FLOAT32 ? PNN_TRUNCATE
+                               : to == PNN_FLOAT32 ? PNN_DEQUANTIZE
+                                                   : PNN_WRAP,
+                       .factor = 1,
+                       .input.reading = pnn_byte_input_of(&(pnn_tensor_info){.type = from}),
+                       .output.writing.range = pnn_type_range(to)};
+    return add_step(cpu, group->node, 0, cpu->kernels->unary_integers, unary, error);
+}
+
+const pnn_cpu_op pnn_cpu_cast = {.handles = handles_cast, .plan = plan_cast};
+
+/* ---- Tables ---- */
+
+typedef struct packed_table {
+    uint8_t entries[256];
+    size_t input;
+    bool only_adds;
+} packed_table;
 
 static pnn_status pack_table(const pnn_kernels *kernels, const pnn_node *node, pnn_packer *packer,
                              pnn_error *error) {
@@ -95,15 +183,7 @@ static pnn_status plan_table(const pnn_cpu_planner *cpu, const pnn_cpu_group *gr
     const packed_table *table = pnn_node_packed(group->node);
     pnn_unary unary = {.kind = table->only_adds ? PNN_ADD_BYTE : PNN_LOOK_UP,
                        .table = table->entries};
-    return add_step(cpu, group->node, table->input, unary, error);
+    return add_step(cpu, group->node, table->input, cpu->kernels->map_bytes, unary, error);
 }
 
-static bool handles(const pnn_node *node) {
-    return (node->op == &pnn_op_clamp || node->op == &pnn_op_dequantize ||
-            node->op == &pnn_op_hard_swish || node->op == &pnn_op_logistic ||
-            node->op == &pnn_op_quantize || node->op == &pnn_op_tanh) &&
-           (pnn_is_float_node(node) || pnn_is_quantized_8_bit(pnn_output(node)));
-}
-
-const pnn_cpu_op pnn_cpu_unary = {.handles = handles, .claim = claim, .plan = plan};
 const pnn_cpu_op pnn_cpu_table = {.pack = pack_table, .plan = plan_table};

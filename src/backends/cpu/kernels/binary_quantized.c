@@ -1,0 +1,78 @@
+/* Functions of two 8-bit or int16 tensors. */
+#include "backends/cpu/kernels/elements.h"
+
+/* The term with the larger scale is only halved. */
+PNN_INLINE vint term(vint x, size_t input, const pnn_binary_scaling *scaling) {
+    pnn_multiplier multiplier = scaling->inputs[input];
+    x = (vint)((vuint)x << scaling->headroom);
+    if (multiplier.mantissa == 1 << 30 && multiplier.exponent == 0) return (x + 1) >> 1;
+    return rescale_alike(x, multiplier);
+}
+
+PNN_INLINE vint combine(vint a, vint b, const pnn_binary_scaling *scaling,
+                        const pnn_binary_kind kind) {
+    if (kind == PNN_MAXIMUM) return max_ints(a, b);
+    if (kind == PNN_MINIMUM) return min_ints(a, b);
+    if (kind == PNN_MULTIPLY) return rescale_alike(a * b, scaling->output);
+    if (kind == PNN_PRELU)
+        return choose_ints(a < 0, rescale_alike(a * b, scaling->output),
+                           rescale_alike(a, scaling->inputs[0]));
+    a = term(a, 0, scaling);
+    b = term(b, 1, scaling);
+    vint x = kind == PNN_ADD ? a + b : a - b;
+    return rescale_alike(kind == PNN_SQUARED_DIFFERENCE ? x * x : x, scaling->output);
+}
+
+/* A `size` that is not 0 is that of every operand. */
+PNN_INLINE vint operand(const pnn_binary *binary, const pnn_binary_rows *rows, size_t input,
+                        size_t row, size_t i, size_t count, size_t size) {
+    if (!size) size = binary->inputs[input].size;
+    pnn_byte_input reading = binary->inputs[input].reading;
+    const uint8_t *at = (const uint8_t *)rows->inputs[input] + row * rows->row_strides[input] * size;
+    if (rows->strides[input]) return load_elements(at + i * size, count, size == 1 ? 1 : 2, reading);
+    return splat_int((size == 1 ? *at ^ reading.flip : *(const int16_t *)at) - reading.offset);
+}
+
+PNN_INLINE vint compute(const pnn_binary *binary, const pnn_binary_rows *rows, size_t row, size_t i,
+                        size_t count, const pnn_binary_kind kind, const size_t size) {
+    return combine(operand(binary, rows, 0, row, i, count, size),
+                   operand(binary, rows, 1, row, i, count, size), &binary->scaling, kind);
+}
+
+PNN_INLINE void block(const pnn_binary *binary, const pnn_binary_rows *rows, size_t row, size_t i,
+                      size_t count, const pnn_binary_kind kind, const size_t size) {
+    vint low = compute(binary, rows, row, i, count, kind, size);
+    vint high =
+        count > VECTOR ? compute(binary, rows, row, i + VECTOR, count - VECTOR, kind, size) : low;
+    size_t output_size = size ? size : binary->output.size == 1 ? 1 : 2;
+    store_elements((char *)rows->output + (row * rows->length + i) * output_size, low, high, count,
+                   output_size, binary->output.writing);
+}
+
+PNN_INLINE void whole_blocks(const pnn_binary binary, const pnn_binary_rows rows,
+                             const pnn_binary_kind kind, const size_t size) {
+    for (size_t row = 0; row < rows.rows; row++)
+        for (size_t i = 0; i + BLOCK <= rows.length; i += BLOCK)
+            block(&binary, &rows, row, i, BLOCK, kind, size);
+}
+
+void KERNEL(binary_quantized)(const pnn_binary *binary, const pnn_binary_rows *rows) {
+    pnn_binary_kind kind = binary->kind;
+    bool is_narrow = binary->output.size == 1;
+    if (kind == PNN_ADD && is_narrow)
+        whole_blocks(*binary, *rows, PNN_ADD, 1);
+    else if (kind == PNN_ADD)
+        whole_blocks(*binary, *rows, PNN_ADD, 2);
+    else if (kind == PNN_MULTIPLY && is_narrow)
+        whole_blocks(*binary, *rows, PNN_MULTIPLY, 1);
+    else if (kind == PNN_MULTIPLY)
+        whole_blocks(*binary, *rows, PNN_MULTIPLY, 2);
+    else if (is_narrow)
+        whole_blocks(*binary, *rows, kind, 1);
+    else
+        whole_blocks(*binary, *rows, kind, 0);
+
+    size_t rest = rows->length % BLOCK;
+    for (size_t row = 0; rest && row < rows->rows; row++)
+        block(binary, rows, row, rows->length - rest, rest, kind, 0);
+}
