@@ -53,6 +53,32 @@ def test_every_8_bit_value_at_scales_far_apart(operator, dtype):
         check_on_every_backend(case, [values])
 
 
+@pytest.mark.parametrize("operator", ["ADD", "SUB"])
+@pytest.mark.parametrize(
+    "count", [8, pytest.param(300, marks=pytest.mark.slow)], ids=["few", "many"]
+)
+def test_every_pair_of_8_bit_terms(operator, count):
+    rng = np.random.default_rng(count)
+    for turn in range(count):
+        case = Case(operator, EIGHT_BIT[turn % 2], rng)
+        values = every_value(case.dtype)
+        inputs = [case.operand([65536], case.quantization()) for _ in range(2)]
+        case.finish(inputs, case.quantization(case.pick(0.014, 0.05, 0.1)))
+        check_on_every_backend(case, [values.repeat(256), np.tile(values, 256)])
+
+
+@pytest.mark.parametrize(
+    "count", [20, pytest.param(2000, marks=pytest.mark.slow)], ids=["few", "many"]
+)
+def test_rsqrt_of_every_int8_value(count):
+    rng = np.random.default_rng(count)
+    for _ in range(count):
+        case = Case("RSQRT", "int8", rng)
+        scale = case.scale(0.05)
+        case.finish([case.operand([256], (scale, -128))], (case.scale(0.001 / scale**0.5), -128))
+        check_on_every_backend(case, [every_value(np.int8)])
+
+
 @pytest.mark.parametrize(
     "operator",
     "ABS RELU LEAKY_RELU QUANTIZE LOGISTIC TANH EXP LOG SQRT RSQRT GELU GELU_TANH".split(),

@@ -36,12 +36,18 @@ typedef enum pnn_binary_kind {
     PNN_SELECT /* Between the second and third inputs. */
 } pnn_binary_kind;
 
+/* An 8-bit sum or difference can be estimated as a * factors[0] + b * factors[1], with this many
+ * fractional bits. Rounding the factors costs at most 255 in the last place, and the definition's
+ * own roundings under 100, so an estimate that is further than the margin from a half is exact. */
+enum { PNN_ESTIMATE_BITS = 20, PNN_ESTIMATE_MARGIN = 384 };
+
 typedef struct pnn_binary {
     pnn_binary_kind kind;
     pnn_bounds bounds; /* For floats. */
     pnn_element_input inputs[PNN_MAX_BROADCAST_INPUTS];
     pnn_element_output output;
     pnn_binary_scaling scaling;
+    int32_t factors[2]; /* Zeros, where there is no estimate. */
 } pnn_binary;
 
 /* Where the operands of one call lie. The output is dense. */

@@ -94,6 +94,8 @@ void KERNEL(binary_floats)(const pnn_binary *binary, const pnn_binary_rows *rows
     case PNN_SQUARED_DIFFERENCE:
         combine_rows(rows, binary->bounds, PNN_SQUARED_DIFFERENCE, true);
         break;
+    case PNN_DIVIDE: combine_rows(rows, binary->bounds, PNN_DIVIDE, true); break;
+    case PNN_LESS: combine_rows(rows, binary->bounds, PNN_LESS, true); break;
     default: combine_rows(rows, binary->bounds, binary->kind, true);
     }
 }

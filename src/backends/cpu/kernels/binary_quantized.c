@@ -56,7 +56,7 @@ PNN_INLINE void whole_blocks(const pnn_binary binary, const pnn_binary_rows rows
             block(&binary, &rows, row, i, BLOCK, kind, size);
 }
 
-void KERNEL(binary_quantized)(const pnn_binary *binary, const pnn_binary_rows *rows) {
+static void compute_rows(const pnn_binary *binary, const pnn_binary_rows *rows) {
     pnn_binary_kind kind = binary->kind;
     bool is_narrow = binary->output.size == 1;
     if (kind == PNN_ADD && is_narrow)
@@ -75,4 +75,58 @@ void KERNEL(binary_quantized)(const pnn_binary *binary, const pnn_binary_rows *r
     size_t rest = rows->length % BLOCK;
     for (size_t row = 0; rest && row < rows->rows; row++)
         block(binary, rows, row, rows->length - rest, rest, kind, 0);
+}
+
+enum { ESTIMATED_VECTORS = 4 };
+
+PNN_INLINE bool any_lane(vint mask) {
+    uint64_t pairs[LANES / 2], all = 0;
+    memcpy(pairs, &mask, sizeof pairs);
+    UNROLL
+    for (size_t i = 0; i < PNN_COUNT(pairs); i++) all |= pairs[i];
+    return all != 0;
+}
+
+/* Returns false, and writes nothing, if an estimate is too near a half to be trusted. */
+PNN_INLINE bool estimate_sums(const pnn_binary *binary, const uint8_t *a, const uint8_t *b,
+                              uint8_t *output) {
+    const int32_t one = 1 << PNN_ESTIMATE_BITS;
+    vint sums[ESTIMATED_VECTORS], nearest = splat_int(one);
+    UNROLL
+    for (size_t v = 0; v < ESTIMATED_VECTORS; v++) {
+        vint x = load_centred(a + v * VECTOR, VECTOR, binary->inputs[0].reading) * binary->factors[0] +
+                 load_centred(b + v * VECTOR, VECTOR, binary->inputs[1].reading) * binary->factors[1] +
+                 (one / 2 + PNN_ESTIMATE_MARGIN);
+        nearest = min_ints(nearest, x & (one - 1));
+        sums[v] = x >> PNN_ESTIMATE_BITS;
+    }
+    if (any_lane(nearest < 2 * PNN_ESTIMATE_MARGIN)) return false;
+    UNROLL
+    for (size_t v = 0; v < ESTIMATED_VECTORS; v += 2)
+        store_centred(output + v * VECTOR, sums[v], sums[v + 1], BLOCK, binary->output.writing);
+    return true;
+}
+
+/* Where the scales make halves common, an estimate is soon no longer tried. */
+static void estimate_row(const pnn_binary *exact, const uint8_t *a, const uint8_t *b,
+                         uint8_t *output, size_t length) {
+    const pnn_binary binary = *exact; /* No store can change a copy. */
+    const size_t span = ESTIMATED_VECTORS * VECTOR;
+    for (size_t i = 0, misses = 0; i < length; misses++) {
+        while (i + span <= length && estimate_sums(&binary, a + i, b + i, output + i)) i += span;
+        size_t count = misses > 4 + i / span / 4 ? length - i : pnn_min(length - i, span);
+        compute_rows(exact, &(pnn_binary_rows){.inputs = {a + i, b + i},
+                                                 .strides = {1, 1},
+                                                 .output = output + i,
+                                                 .rows = 1,
+                                                 .length = count});
+        i += count;
+    }
+}
+
+void KERNEL(binary_quantized)(const pnn_binary *binary, const pnn_binary_rows *rows) {
+    if (binary->factors[0] && rows->rows == 1 && rows->strides[0] && rows->strides[1])
+        estimate_row(binary, rows->inputs[0], rows->inputs[1], rows->output, rows->length);
+    else
+        compute_rows(binary, rows);
 }

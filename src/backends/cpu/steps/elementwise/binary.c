@@ -114,6 +114,19 @@ static size_t find_periodic_input(const pnn_broadcast *walk) {
     return periodic;
 }
 
+/* The factors must be small enough for an estimate to fit 32 bits. */
+static void allow_estimates(const pnn_node *node, pnn_binary *binary) {
+    if (binary->kind > PNN_SUBTRACT || binary->output.size != 1 ||
+        pnn_node_integer(node, "shift_terms"))
+        return;
+    double first = (double)pnn_scale(pnn_input(node, 0), 0) / pnn_scale(pnn_output(node), 0);
+    double second = (double)pnn_scale(pnn_input(node, 1), 0) / pnn_scale(pnn_output(node), 0);
+    if (first + second > 8) return;
+    if (binary->kind == PNN_SUBTRACT) second = -second;
+    binary->factors[0] = (int32_t)lround(ldexp(first, PNN_ESTIMATE_BITS));
+    binary->factors[1] = (int32_t)lround(ldexp(second, PNN_ESTIMATE_BITS));
+}
+
 static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, pnn_error *error) {
     const pnn_node *node = group->node;
     const pnn_tensor_info *first = pnn_input(node, 0);
@@ -137,6 +150,7 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
         step.kernel = cpu->kernels->binary_quantized;
         binary->output.writing = pnn_byte_output_of(node);
         binary->scaling = pnn_node_binary_scaling(node);
+        allow_estimates(node, binary);
     }
     return pnn_cpu_add_step(
         cpu, node, step.inputs,
