@@ -24,13 +24,15 @@ static void check_binary(pnn_type type, pnn_shape left_shape, pnn_shape right_sh
     graph *g = new_graph(turn++);
     bool is_plain = type == PNN_FLOAT32 || type == PNN_INT32;
     tensor left = input(g, any_encoding(g, type), left_shape);
-    tensor right = (constant_right ? random_constant : input)(g, any_encoding(g, type), right_shape);
+    tensor right =
+        (constant_right ? random_constant : input)(g, any_encoding(g, type), right_shape);
     tensor alike = (constant_right ? random_constant : input)(g, left.encoding, right_shape);
     const tensor pairs[][2] = {{left, right}, {right, left}, {left, alike}, {alike, left}};
     const char *texts[] = {"add", type == PNN_INT32 ? "subtract" : "subtract minimum=-1 maximum=2",
                            "multiply", "prelu", "squared_difference"};
     for (size_t i = 0; i < COUNT(texts); i++)
-        output(g, node(g, any_encoding(g, type), (operands){pairs[(turn + i) % 2], 2}, "%s", texts[i]));
+        output(g, node(g, any_encoding(g, type), (operands){pairs[(turn + i) % 2], 2}, "%s",
+                       texts[i]));
     output(g, node(g, left.encoding, (operands){pairs[2 + turn % 2], 2}, "maximum"));
     output(g, node(g, left.encoding, (operands){pairs[3 - turn % 2], 2}, "minimum"));
     CHECK_KERNELS(g, .extreme = 1e30F, .floor = 1e-30F);
@@ -183,7 +185,8 @@ TEST(int16_functions_match) {
         graph *g = new_graph(i);
         tensor x = input(g, (encoding){PNN_INT16, scales[i / 2], 0}, SHAPE(i < 2 ? 5 : 1031));
         for (size_t j = 0; j < COUNT(texts[0]) && texts[i % 2][j]; j++)
-            output(g, node(g, (encoding){PNN_INT16, 0x1p-15F, 0}, OPERANDS(x), "%s", texts[i % 2][j]));
+            output(g,
+                   node(g, (encoding){PNN_INT16, 0x1p-15F, 0}, OPERANDS(x), "%s", texts[i % 2][j]));
         CHECK_KERNELS(g);
     }
 }

@@ -81,7 +81,20 @@ def test_rsqrt_of_every_int8_value(count):
 
 @pytest.mark.parametrize(
     "operator",
-    "ABS RELU LEAKY_RELU QUANTIZE LOGISTIC TANH EXP LOG SQRT RSQRT GELU GELU_TANH".split(),
+    [
+        "ABS",
+        "RELU",
+        "LEAKY_RELU",
+        "QUANTIZE",
+        "LOGISTIC",
+        "TANH",
+        "EXP",
+        "LOG",
+        "SQRT",
+        "RSQRT",
+        "GELU",
+        "GELU_TANH",
+    ],
 )
 @pytest.mark.parametrize(
     "count", [3, pytest.param(60, marks=pytest.mark.slow)], ids=["few", "many"]

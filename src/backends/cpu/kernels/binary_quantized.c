@@ -28,8 +28,10 @@ PNN_INLINE vint operand(const pnn_binary *binary, const pnn_binary_rows *rows, s
                         size_t row, size_t i, size_t count, size_t size) {
     if (!size) size = binary->inputs[input].size;
     pnn_byte_input reading = binary->inputs[input].reading;
-    const uint8_t *at = (const uint8_t *)rows->inputs[input] + row * rows->row_strides[input] * size;
-    if (rows->strides[input]) return load_elements(at + i * size, count, size == 1 ? 1 : 2, reading);
+    const uint8_t *at =
+        (const uint8_t *)rows->inputs[input] + row * rows->row_strides[input] * size;
+    if (rows->strides[input])
+        return load_elements(at + i * size, count, size == 1 ? 1 : 2, reading);
     return splat_int((size == 1 ? *at ^ reading.flip : *(const int16_t *)at) - reading.offset);
 }
 
@@ -94,9 +96,10 @@ PNN_INLINE bool estimate_sums(const pnn_binary *binary, const uint8_t *a, const 
     vint sums[ESTIMATED_VECTORS], nearest = splat_int(one);
     UNROLL
     for (size_t v = 0; v < ESTIMATED_VECTORS; v++) {
-        vint x = load_centred(a + v * VECTOR, VECTOR, binary->inputs[0].reading) * binary->factors[0] +
-                 load_centred(b + v * VECTOR, VECTOR, binary->inputs[1].reading) * binary->factors[1] +
-                 (one / 2 + PNN_ESTIMATE_MARGIN);
+        vint x =
+            load_centred(a + v * VECTOR, VECTOR, binary->inputs[0].reading) * binary->factors[0] +
+            load_centred(b + v * VECTOR, VECTOR, binary->inputs[1].reading) * binary->factors[1] +
+            (one / 2 + PNN_ESTIMATE_MARGIN);
         nearest = min_ints(nearest, x & (one - 1));
         sums[v] = x >> PNN_ESTIMATE_BITS;
     }
@@ -116,10 +119,10 @@ static void estimate_row(const pnn_binary *exact, const uint8_t *a, const uint8_
         while (i + span <= length && estimate_sums(&binary, a + i, b + i, output + i)) i += span;
         size_t count = misses > 4 + i / span / 4 ? length - i : pnn_min(length - i, span);
         compute_rows(exact, &(pnn_binary_rows){.inputs = {a + i, b + i},
-                                                 .strides = {1, 1},
-                                                 .output = output + i,
-                                                 .rows = 1,
-                                                 .length = count});
+                                               .strides = {1, 1},
+                                               .output = output + i,
+                                               .rows = 1,
+                                               .length = count});
         i += count;
     }
 }

@@ -70,7 +70,8 @@ PNN_INLINE vfloat gelu(vfloat x) {
 /* (1 + tanh u) / 2 is logistic(2u). */
 PNN_INLINE vfloat gelu_tanh(vfloat x) {
     const float slope = (float)(M_2_SQRTPI * M_SQRT2);
-    return x * logistic(x * multiply_add(x * x, splat_float(slope * 0.044715F), splat_float(slope)));
+    return x *
+           logistic(x * multiply_add(x * x, splat_float(slope * 0.044715F), splat_float(slope)));
 }
 
 #endif

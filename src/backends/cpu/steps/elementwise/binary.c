@@ -143,7 +143,8 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
     uint32_t in_place_inputs = 0;
     for (size_t i = 0; i < step.inputs; i++) {
         const pnn_tensor_info *input = pnn_input(node, i);
-        binary->inputs[i] = (pnn_element_input){pnn_type_size(input->type), pnn_byte_input_of(input)};
+        binary->inputs[i] =
+            (pnn_element_input){pnn_type_size(input->type), pnn_byte_input_of(input)};
         if (binary->inputs[i].size == binary->output.size) in_place_inputs |= 1U << i;
     }
     if (pnn_is_scaled(first)) {
