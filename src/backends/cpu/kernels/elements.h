@@ -46,14 +46,14 @@ typedef void block_map(const pnn_unary *unary, const void *input, void *output, 
 
 /* Runs a function that takes only whole blocks on any number of elements. */
 PNN_INLINE void map_in_blocks(block_map *map, const pnn_unary *unary, const char *input,
-                              char *output, size_t count) {
+                              char *output, size_t count, size_t input_size, size_t output_size) {
     size_t rest = count % BLOCK, whole = count - rest;
     map(unary, input, output, whole);
     if (!rest) return;
     vint last[2] = {0};
-    memcpy(last, input + whole * unary->input.size, rest * unary->input.size);
+    memcpy(last, input + whole * input_size, rest * input_size);
     map(unary, last, last, BLOCK);
-    memcpy(output + whole * unary->output.size, last, rest * unary->output.size);
+    memcpy(output + whole * output_size, last, rest * output_size);
 }
 
 #endif

@@ -55,5 +55,5 @@ static void map_blocks(const pnn_unary *unary, const void *input, void *output, 
 }
 
 void KERNEL(unary_floats)(const pnn_unary *unary, const void *input, void *output, size_t count) {
-    map_in_blocks(map_blocks, unary, input, output, count);
+    map_in_blocks(map_blocks, unary, input, output, count, sizeof(float), sizeof(float));
 }

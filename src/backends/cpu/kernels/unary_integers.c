@@ -98,7 +98,7 @@ static void map_blocks(const pnn_unary *unary, const void *input, void *output, 
 }
 
 void KERNEL(unary_integers)(const pnn_unary *unary, const void *input, void *output, size_t count) {
-    map_in_blocks(map_blocks, unary, input, output, count);
+    map_in_blocks(map_blocks, unary, input, output, count, unary->input.size, unary->output.size);
 }
 
 void KERNEL(map_bytes)(const pnn_unary *unary, const void *input, void *output, size_t count) {
