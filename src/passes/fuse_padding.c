@@ -9,7 +9,7 @@ static bool reads_padding_as_zero(const pnn_node *node) {
 }
 
 static bool pads_only_rows_and_columns(const pnn_node *pad) {
-    return pad && pad->op == &pnn_op_pad && !pnn_node_check(pad) &&
+    return pad && pad->op == &pnn_op_pad && !pnn_node_check(pad) && pad->inputs[1]->data &&
            pnn_output(pad)->shape.rank == 4 && !pnn_pad_before(pad, 0) && !pnn_pad_after(pad, 0) &&
            !pnn_pad_before(pad, 3) && !pnn_pad_after(pad, 3);
 }

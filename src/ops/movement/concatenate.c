@@ -1,7 +1,5 @@
 /* Joining tensors along an axis, and parting them. */
-#include <string.h>
-
-#include "ops/rules.h"
+#include "ops/movement/concatenate.h"
 
 static const pnn_attribute_rule rules[] = {PNN_AXIS_RULE, {0}};
 
@@ -31,10 +29,51 @@ static pnn_status infer_concatenate(const pnn_node *node, pnn_error *error) {
     return PNN_OK;
 }
 
+static pnn_status infer_stack(const pnn_node *node, pnn_error *error) {
+    pnn_shape shape = pnn_input(node, 0)->shape;
+    for (size_t i = 1; i < node->input_count; i++) {
+        const pnn_shape *part = &pnn_input(node, i)->shape;
+        if (!pnn_shapes_agree(&shape, part))
+            return pnn_fail(error, PNN_BAD_MODEL, "input %zu is %s, and cannot be stacked on %s", i,
+                            pnn_shape_text(part).text, pnn_shape_text(&shape).text);
+    }
+    int axis;
+    PNN_TRY(pnn_resolve_axis(pnn_node_integer(node, "axis"), shape.rank + 1, &axis, error));
+    PNN_TRY(pnn_insert_dim(&shape, axis, (int64_t)node->input_count, error));
+    pnn_output(node)->shape = shape;
+    return PNN_OK;
+}
+
+/* One of the sizes may be -1, for what the others leave. */
+static pnn_status split_by_sizes(const pnn_node *node, int axis, pnn_error *error) {
+    const pnn_shape *whole = &pnn_input(node, 0)->shape;
+    PNN_TRY(pnn_require_elements(node, 1, (int64_t)node->output_count, "sizes", error));
+    int64_t *rest = NULL;
+    int64_t total = 0;
+    for (size_t i = 0; i < node->output_count; i++) {
+        pnn_shape *part = &node->outputs[i]->info.shape;
+        *part = *whole;
+        int64_t size = part->dims[axis] = pnn_shape_operand(node, 1, i);
+        if (size == -1 && !rest)
+            rest = &part->dims[axis];
+        else if (size >= 0 && size <= PNN_MAX_DIMENSION)
+            total += size;
+        else
+            return pnn_fail(error, PNN_BAD_MODEL, "part %zu cannot have size %" PRId64, i, size);
+    }
+    if (whole->dims[axis] == PNN_OPEN) return PNN_OK;
+    if (rest ? total > whole->dims[axis] : total != whole->dims[axis])
+        return pnn_fail(error, PNN_BAD_MODEL, "parts of %" PRId64 " in all do not make axis %d of %s",
+                        total, axis, pnn_shape_text(whole).text);
+    if (rest) *rest = whole->dims[axis] - total;
+    return PNN_OK;
+}
+
 static pnn_status infer_split(const pnn_node *node, pnn_error *error) {
     pnn_shape part = pnn_input(node, 0)->shape;
     int axis;
     PNN_TRY(pnn_resolve_axis(pnn_node_integer(node, "axis"), part.rank, &axis, error));
+    if (node->inputs[1]) return split_by_sizes(node, axis, error);
     if (part.dims[axis] != PNN_OPEN) {
         if ((size_t)part.dims[axis] % node->output_count != 0)
             return pnn_fail(error, PNN_BAD_MODEL, "axis %d of %s does not split into %zu", axis,
@@ -45,45 +84,122 @@ static pnn_status infer_split(const pnn_node *node, pnn_error *error) {
     return PNN_OK;
 }
 
-static const char *check(const pnn_node *node) {
-    return pnn_check_same_encoding(node, node->input_count);
+static pnn_status infer_unstack(const pnn_node *node, pnn_error *error) {
+    const pnn_shape *whole = &pnn_input(node, 0)->shape;
+    int axis;
+    PNN_TRY(pnn_resolve_axis(pnn_node_integer(node, "axis"), whole->rank, &axis, error));
+    if (!pnn_dims_agree(whole->dims[axis], (int64_t)node->output_count))
+        return pnn_fail(error, PNN_BAD_MODEL, "axis %d of %s does not unstack into %zu", axis,
+                        pnn_shape_text(whole).text, node->output_count);
+    pnn_shape part = {0};
+    for (int i = 0; i < whole->rank; i++)
+        if (i != axis) part.dims[part.rank++] = whole->dims[i];
+    for (size_t i = 0; i < node->output_count; i++) node->outputs[i]->info.shape = part;
+    return PNN_OK;
 }
 
-/* For each position on the outer axes, the whole holds one run of bytes from each part. */
+pnn_parts pnn_parts_of(const pnn_node *node) {
+    bool joins = node->op == &pnn_op_concatenate || node->op == &pnn_op_stack;
+    return (pnn_parts){.joins = joins,
+                       .whole = joins ? node->outputs[0] : node->inputs[0],
+                       .parts = joins ? node->inputs : node->outputs,
+                       .count = joins ? node->input_count : node->output_count};
+}
+
+size_t pnn_count_runs(const pnn_node *node) {
+    const pnn_shape *whole = &pnn_parts_of(node).whole->info.shape;
+    int axis = (int)pnn_node_integer(node, "axis");
+    return pnn_span(whole, 0, axis < 0 ? axis + whole->rank : axis);
+}
+
+bool pnn_is_requantized(const pnn_parts *parts, size_t index) {
+    const pnn_tensor_info *part = &parts->parts[index]->info;
+    const pnn_tensor_info *whole = &parts->whole->info;
+    return parts->joins && pnn_is_quantized(part) && pnn_is_quantized(whole) &&
+           !pnn_same_encoding(part, whole);
+}
+
+int32_t pnn_requantize_part(const pnn_tensor_info *part, const pnn_tensor_info *whole,
+                            int32_t stored) {
+    float ratio = pnn_scale(part, 0) * (1 / pnn_scale(whole, 0));
+    float offset = (float)-pnn_zero_point(part, 0) * ratio;
+    float result = roundf((float)stored * ratio + offset) + (float)pnn_zero_point(whole, 0);
+    pnn_range range = pnn_type_range(whole->type);
+    return (int32_t)fminf(fmaxf(result, (float)range.lowest), (float)range.highest);
+}
+
+static const char *check(const pnn_node *node) {
+    pnn_parts parts = pnn_parts_of(node);
+    const pnn_tensor_info *whole = &parts.whole->info;
+    for (size_t i = 0; i < parts.count; i++) {
+        const pnn_tensor_info *part = &parts.parts[i]->info;
+        if (part->type != whole->type || part->type == PNN_TYPE_UNKNOWN)
+            return "the operands must have one known type";
+        if (parts.joins && (part->quantization.count > 1 || whole->quantization.count > 1))
+            return "an operand may have at most one scale";
+    }
+    return NULL;
+}
+
+static void join_run(const pnn_call *call, const pnn_parts *parts, size_t index, size_t to,
+                     size_t from, size_t length) {
+    if (!pnn_is_requantized(parts, index)) {
+        pnn_move(call, to, call->inputs[index], from, length);
+        return;
+    }
+    const pnn_tensor_info *part = &parts->parts[index]->info;
+    for (size_t i = 0; i < length; i++) {
+        int32_t stored = (int32_t)pnn_load_integer(part->type, call->inputs[index], from + i);
+        pnn_store_integer(part->type, call->outputs[0], to + i,
+                          pnn_requantize_part(part, &parts->whole->info, stored));
+    }
+}
+
 static pnn_status move_parts(const pnn_call *call) {
-    const pnn_node *node = call->node;
-    bool joins = node->op == &pnn_op_concatenate;
-    char *whole = joins ? call->outputs[0] : call->inputs[0];
-    size_t runs = (size_t)pnn_shape_product(&pnn_output(node)->shape, 0, pnn_node_axis(node));
-    for (size_t run = 0; run < runs; run++)
-        for (size_t i = 0; i < (joins ? node->input_count : node->output_count); i++) {
-            size_t bytes = pnn_tensor_bytes(joins ? node->inputs[i] : node->outputs[i]) / runs;
-            if (bytes == 0) continue;
-            char *part = (char *)(joins ? call->inputs[i] : call->outputs[i]) + run * bytes;
-            memcpy(joins ? whole : part, joins ? part : whole, bytes);
-            whole += bytes;
+    pnn_parts parts = pnn_parts_of(call->node);
+    size_t runs = pnn_count_runs(call->node);
+    size_t size = pnn_type_size(parts.whole->info.type);
+    size_t in_whole = call->begin * (pnn_tensor_elements(parts.whole) / runs);
+    for (size_t run = call->begin; run < call->end; run++)
+        for (size_t i = 0; i < parts.count; i++) {
+            size_t length = pnn_tensor_elements(parts.parts[i]) / runs;
+            if (length == 0) continue;
+            if (parts.joins)
+                join_run(call, &parts, i, in_whole, run * length, length);
+            else
+                memcpy((char *)call->outputs[i] + run * length * size,
+                       (const char *)call->inputs[0] + in_whole * size, length * size);
+            in_whole += length;
         }
     return PNN_OK;
 }
 
+#define PARTS_OP(op_name)                                                                          \
+    .name = (op_name), .required_inputs = 1, .attributes = rules, .check = check,                  \
+    .reference = move_parts, .units = pnn_count_runs
+
 const pnn_op pnn_op_concatenate = {
-    .name = "concatenate",
-    .required_inputs = 1,
+    PARTS_OP("concatenate"),
     .optional_inputs = PNN_ANY_COUNT,
-    .flags = PNN_OP_UNDIVIDED,
-    .attributes = rules,
     .infer = infer_concatenate,
-    .check = check,
-    .reference = move_parts,
+};
+
+const pnn_op pnn_op_stack = {
+    PARTS_OP("stack"),
+    .optional_inputs = PNN_ANY_COUNT,
+    .infer = infer_stack,
 };
 
 const pnn_op pnn_op_split = {
-    .name = "split",
-    .required_inputs = 1,
+    PARTS_OP("split"),
+    .optional_inputs = 1,
     .outputs = PNN_ANY_COUNT,
-    .flags = PNN_OP_UNDIVIDED,
-    .attributes = rules,
+    .shape_inputs = 1 << 1,
     .infer = infer_split,
-    .check = check,
-    .reference = move_parts,
+};
+
+const pnn_op pnn_op_unstack = {
+    PARTS_OP("unstack"),
+    .outputs = PNN_ANY_COUNT,
+    .infer = infer_unstack,
 };

@@ -19,13 +19,30 @@
 
 #define PNN_MOVEMENT_OPS(X)                                                                        \
     PNN_WALKING_OPS(X)                                                                             \
+    X(bitcast)                                                                                     \
+    X(broadcast_shapes)                                                                            \
     X(concatenate)                                                                                 \
+    X(diagonal_matrix)                                                                             \
+    X(dilate)                                                                                      \
+    X(expand_dims)                                                                                 \
     X(gather)                                                                                      \
     X(gather_nd)                                                                                   \
+    X(mirror_pad)                                                                                  \
+    X(one_hot)                                                                                     \
     X(pad)                                                                                         \
+    X(pad_with)                                                                                    \
+    X(range)                                                                                       \
     X(reshape)                                                                                     \
+    X(reverse_sequence)                                                                            \
+    X(scatter_nd)                                                                                  \
+    X(set_diagonal)                                                                                \
     X(shape)                                                                                       \
-    X(split)
+    X(sparse_to_dense)                                                                             \
+    X(split)                                                                                       \
+    X(squeeze)                                                                                     \
+    X(stack)                                                                                       \
+    X(unstack)                                                                                     \
+    X(update_slice)
 /* clang-format on */
 
 #endif

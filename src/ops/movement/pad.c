@@ -1,6 +1,5 @@
+/* Elements added around each axis, or between those that it has. */
 #include "ops/movement/pad.h"
-
-#include <string.h>
 
 pnn_status pnn_require_amounts(const pnn_node *node, pnn_error *error) {
     int rank = pnn_input(node, 0)->shape.rank;
@@ -18,7 +17,7 @@ pnn_status pnn_require_amounts(const pnn_node *node, pnn_error *error) {
     return PNN_OK;
 }
 
-static pnn_status infer(const pnn_node *node, pnn_error *error) {
+static pnn_status infer_pad(const pnn_node *node, pnn_error *error) {
     PNN_TRY(pnn_require_amounts(node, error));
     pnn_shape shape = pnn_input(node, 0)->shape;
     for (int axis = 0; axis < shape.rank; axis++)
@@ -28,41 +27,126 @@ static pnn_status infer(const pnn_node *node, pnn_error *error) {
     return PNN_OK;
 }
 
-static const char *check(const pnn_node *node) {
-    const pnn_tensor_info *output = pnn_output(node);
-    if (!pnn_is_8_bit(output->type) && pnn_zero_point(output, 0) != 0)
-        return "only 8-bit types may have a zero point";
-    return pnn_check_same_encoding(node, 1);
+static pnn_status infer_pad_with(const pnn_node *node, pnn_error *error) {
+    PNN_TRY(pnn_require_elements(node, 2, 1, "value", error));
+    return infer_pad(node, error);
 }
 
-static pnn_status pad(const pnn_call *call) {
-    const pnn_node *node = call->node;
-    const pnn_shape *shape = &pnn_input(node, 0)->shape;
-    size_t size = pnn_type_size(pnn_output(node)->type);
-    for (size_t i = call->begin; i < call->end; i++) {
-        int64_t at[PNN_MAX_RANK];
-        pnn_unravel(&pnn_output(node)->shape, i, at);
-        size_t source = 0;
-        bool inside = true;
-        for (int axis = 0; axis < shape->rank; axis++) {
-            int64_t position = at[axis] - pnn_pad_before(node, axis);
-            inside = inside && position >= 0 && position < shape->dims[axis];
-            source = source * (size_t)shape->dims[axis] + (size_t)position;
-        }
-        char *output = (char *)call->outputs[0] + i * size;
-        if (inside)
-            memcpy(output, (const char *)call->inputs[0] + source * size, size);
-        else
-            memset(output, pnn_pad_byte(node), size);
+static pnn_status infer_mirror_pad(const pnn_node *node, pnn_error *error) {
+    PNN_TRY(infer_pad(node, error));
+    const pnn_shape *input = &pnn_input(node, 0)->shape;
+    for (int axis = 0; axis < input->rank; axis++) {
+        size_t amount = pnn_max((size_t)pnn_pad_before(node, axis), (size_t)pnn_pad_after(node, axis));
+        if (amount && input->dims[axis] != PNN_OPEN &&
+            amount + !pnn_node_integer(node, "repeat_edge") > (size_t)input->dims[axis])
+            return pnn_fail(error, PNN_BAD_MODEL, "axis %d of %s is too short to mirror %zu", axis,
+                            pnn_shape_text(input).text, amount);
     }
     return PNN_OK;
 }
+
+static pnn_status infer_dilate(const pnn_node *node, pnn_error *error) {
+    const pnn_shape *input = &pnn_input(node, 0)->shape;
+    PNN_TRY(pnn_require_elements(node, 1, input->rank, "dilations", error));
+    PNN_TRY(pnn_require_elements(node, 2, 1, "value", error));
+    pnn_shape shape;
+    PNN_TRY(pnn_read_sizes(node, 1, 1, &shape, error));
+    for (int axis = 0; axis < shape.rank; axis++) {
+        int64_t size = input->dims[axis];
+        shape.dims[axis] = size > 0 ? (size - 1) * shape.dims[axis] + 1 : size;
+    }
+    pnn_output(node)->shape = shape;
+    return PNN_OK;
+}
+
+static const char *check_pad(const pnn_node *node) { return pnn_check_same_encoding(node, 1); }
+
+static const char *check_with_value(const pnn_node *node) {
+    const char *reason = pnn_check_moved(node, 0);
+    return reason ? reason : pnn_check_moved(node, 2);
+}
+
+/* The position on an axis of the input that one on the output's shows. It may be outside. */
+typedef int64_t placement(const pnn_node *node, int axis, int64_t position);
+
+static int64_t shifted(const pnn_node *node, int axis, int64_t position) {
+    return position - pnn_pad_before(node, axis);
+}
+
+static int64_t mirrored(const pnn_node *node, int axis, int64_t position) {
+    return pnn_mirror(shifted(node, axis, position), pnn_input(node, 0)->shape.dims[axis],
+                      pnn_node_integer(node, "repeat_edge"));
+}
+
+static int64_t spread(const pnn_node *node, int axis, int64_t position) {
+    int64_t dilation = pnn_shape_operand(node, 1, (size_t)axis);
+    return position % dilation == 0 ? position / dilation : -1;
+}
+
+static pnn_status lay_out(const pnn_call *call, placement *place, const void *filler) {
+    const pnn_shape *shape = &pnn_input(call->node, 0)->shape;
+    for (size_t i = call->begin; i < call->end; i++) {
+        int64_t at[PNN_MAX_RANK];
+        pnn_unravel(&pnn_output(call->node)->shape, i, at);
+        size_t source = 0;
+        bool inside = true;
+        for (int axis = 0; axis < shape->rank; axis++) {
+            int64_t position = place(call->node, axis, at[axis]);
+            inside = inside && position >= 0 && position < shape->dims[axis];
+            source = source * (size_t)shape->dims[axis] + (size_t)position;
+        }
+        pnn_move(call, i, inside ? call->inputs[0] : filler, inside ? source : 0, 1);
+    }
+    return PNN_OK;
+}
+
+static pnn_status pad(const pnn_call *call) {
+    pnn_element zero = pnn_real_zero(pnn_output(call->node));
+    return lay_out(call, shifted, &zero);
+}
+
+static pnn_status pad_with(const pnn_call *call) { return lay_out(call, shifted, call->inputs[2]); }
+static pnn_status dilate(const pnn_call *call) { return lay_out(call, spread, call->inputs[2]); }
+
+static pnn_status mirror_pad(const pnn_call *call) {
+    return lay_out(call, mirrored, &(pnn_element){0});
+}
+
+static const pnn_attribute_rule mirror_rules[] = {PNN_FLAG_RULE("repeat_edge"), {0}};
 
 const pnn_op pnn_op_pad = {
     .name = "pad",
     .required_inputs = 2,
     .shape_inputs = 1 << 1,
-    .infer = infer,
-    .check = check,
+    .infer = infer_pad,
+    .check = check_pad,
     .reference = pad,
+};
+
+const pnn_op pnn_op_pad_with = {
+    .name = "pad_with",
+    .required_inputs = 3,
+    .shape_inputs = 1 << 1,
+    .infer = infer_pad_with,
+    .check = check_with_value,
+    .reference = pad_with,
+};
+
+const pnn_op pnn_op_mirror_pad = {
+    .name = "mirror_pad",
+    .required_inputs = 2,
+    .shape_inputs = 1 << 1,
+    .attributes = mirror_rules,
+    .infer = infer_mirror_pad,
+    .check = pnn_check_first_moved,
+    .reference = mirror_pad,
+};
+
+const pnn_op pnn_op_dilate = {
+    .name = "dilate",
+    .required_inputs = 3,
+    .shape_inputs = 1 << 1,
+    .infer = infer_dilate,
+    .check = check_with_value,
+    .reference = dilate,
 };

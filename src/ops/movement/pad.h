@@ -1,7 +1,7 @@
-#ifndef PNN_OPS_PAD_H
-#define PNN_OPS_PAD_H
+#ifndef PNN_OPS_MOVEMENT_PAD_H
+#define PNN_OPS_MOVEMENT_PAD_H
 
-#include "ops/rules.h"
+#include "ops/movement/movement.h"
 
 /* Elements added before and after an axis. Both need the amounts to be known. */
 static inline int64_t pnn_pad_before(const pnn_node *node, int axis) {
@@ -15,9 +15,10 @@ static inline int64_t pnn_pad_after(const pnn_node *node, int axis) {
 /* Fails unless the second input has two amounts for each axis of the first, none negative. */
 PNN_CHECKED pnn_status pnn_require_amounts(const pnn_node *node, pnn_error *error);
 
-/* Every byte of the added elements. */
-static inline uint8_t pnn_pad_byte(const pnn_node *node) {
-    return (uint8_t)pnn_zero_point(pnn_output(node), 0);
+/* Where a mirror shows a position that may lie before or after an axis of `size` elements. */
+static inline int64_t pnn_mirror(int64_t position, int64_t size, bool repeats_edge) {
+    if (position < 0) return -position - repeats_edge;
+    return position < size ? position : 2 * (size - 1) - position + repeats_edge;
 }
 
 #endif

@@ -1,6 +1,20 @@
-#include "ops/rules.h"
+/* The same elements in another shape. */
+#include "ops/movement/movement.h"
 
-static pnn_status infer(const pnn_node *node, pnn_error *error) {
+/* The size of the one open dimension, or PNN_OPEN if none fits. Where the others are already empty
+ * any would fit, so zeros are passed over on both sides. */
+static int64_t remaining_size(pnn_shape input, pnn_shape given) {
+    if (pnn_shape_elements(&given) == 0) {
+        if (pnn_shape_elements(&input) != 0) return PNN_OPEN;
+        for (int axis = 0; axis < input.rank; axis++) input.dims[axis] += !input.dims[axis];
+        for (int axis = 0; axis < given.rank; axis++) given.dims[axis] += !given.dims[axis];
+    }
+    int64_t elements = pnn_shape_elements(&input);
+    int64_t known = pnn_shape_elements(&given);
+    return known > 0 && elements % known == 0 ? elements / known : PNN_OPEN;
+}
+
+static pnn_status infer_reshape(const pnn_node *node, pnn_error *error) {
     size_t rank = pnn_tensor_elements(node->inputs[1]);
     if (rank > PNN_MAX_RANK)
         return pnn_fail(error, PNN_LIMIT_EXCEEDED, "rank %zu passes the limit of %d", rank,
@@ -17,22 +31,53 @@ static pnn_status infer(const pnn_node *node, pnn_error *error) {
     const pnn_shape *input = &pnn_input(node, 0)->shape;
     int64_t elements = pnn_shape_elements(input);
     int64_t known = pnn_shape_elements(&given);
-    bool fits =
-        known != PNN_OPEN &&
-        (elements == PNN_OPEN || (open ? known > 0 && elements % known == 0 : elements == known));
+    bool fits = known != PNN_OPEN;
+    if (fits && elements != PNN_OPEN) {
+        if (open) *open = remaining_size(*input, given);
+        fits = open ? *open != PNN_OPEN : elements == known;
+    }
     if (!fits)
         return pnn_fail(error, PNN_BAD_MODEL, "%s cannot be reshaped to %s",
                         pnn_shape_text(input).text, pnn_shape_text(&shape).text);
-    if (open && elements != PNN_OPEN) *open = elements / known;
     pnn_output(node)->shape = shape;
     return PNN_OK;
 }
 
-static const char *check(const pnn_node *node) {
-    pnn_type type = pnn_output(node)->type;
-    return type == pnn_input(node, 0)->type && type != PNN_TYPE_UNKNOWN
-               ? NULL
-               : "the operands must have one known type";
+/* Without a list of axes, every dimension of 1 goes. */
+static pnn_status infer_squeeze(const pnn_node *node, pnn_error *error) {
+    const pnn_shape *input = &pnn_input(node, 0)->shape;
+    unsigned axes = 0;
+    if (node->inputs[1]) PNN_TRY(pnn_read_axis_set(node, 1, input->rank, &axes, error));
+    pnn_shape shape = {0};
+    for (int axis = 0; axis < input->rank; axis++) {
+        int64_t size = input->dims[axis];
+        bool goes = node->inputs[1] ? axes >> axis & 1 : size == 1;
+        if (goes && !pnn_dims_agree(size, 1))
+            return pnn_fail(error, PNN_BAD_MODEL, "axis %d of %s is not 1", axis,
+                            pnn_shape_text(input).text);
+        if (!goes) shape.dims[shape.rank++] = size;
+    }
+    if (!node->inputs[1] && pnn_shape_is_open(input)) shape = (pnn_shape){.rank = PNN_OPEN};
+    pnn_output(node)->shape = shape;
+    return PNN_OK;
+}
+
+/* The axes are the output's. */
+static pnn_status infer_expand_dims(const pnn_node *node, pnn_error *error) {
+    pnn_shape shape = pnn_input(node, 0)->shape;
+    size_t added = pnn_tensor_elements(node->inputs[1]);
+    if (added > (size_t)(PNN_MAX_RANK - shape.rank))
+        return pnn_fail(error, PNN_LIMIT_EXCEEDED, "rank %zu passes the limit of %d",
+                        (size_t)shape.rank + added, PNN_MAX_RANK);
+    int rank = shape.rank + (int)added;
+    unsigned axes;
+    PNN_TRY(pnn_read_axis_set(node, 1, rank, &axes, error));
+    if ((size_t)__builtin_popcount(axes) != added)
+        return pnn_fail(error, PNN_BAD_MODEL, "it names an axis twice");
+    for (int axis = 0; axis < rank; axis++)
+        if (axes >> axis & 1) PNN_TRY(pnn_insert_dim(&shape, axis, 1, error));
+    pnn_output(node)->shape = shape;
+    return PNN_OK;
 }
 
 const pnn_op pnn_op_reshape = {
@@ -40,6 +85,25 @@ const pnn_op pnn_op_reshape = {
     .required_inputs = 2,
     .flags = PNN_OP_VIEW,
     .shape_inputs = 1 << 1,
-    .infer = infer,
-    .check = check,
+    .infer = infer_reshape,
+    .check = pnn_check_first_moved,
+};
+
+const pnn_op pnn_op_squeeze = {
+    .name = "squeeze",
+    .required_inputs = 1,
+    .optional_inputs = 1,
+    .flags = PNN_OP_VIEW,
+    .shape_inputs = 1 << 1,
+    .infer = infer_squeeze,
+    .check = pnn_check_first_moved,
+};
+
+const pnn_op pnn_op_expand_dims = {
+    .name = "expand_dims",
+    .required_inputs = 2,
+    .flags = PNN_OP_VIEW,
+    .shape_inputs = 1 << 1,
+    .infer = infer_expand_dims,
+    .check = pnn_check_first_moved,
 };
