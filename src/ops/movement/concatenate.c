@@ -63,8 +63,9 @@ static pnn_status split_by_sizes(const pnn_node *node, int axis, pnn_error *erro
     }
     if (whole->dims[axis] == PNN_OPEN) return PNN_OK;
     if (rest ? total > whole->dims[axis] : total != whole->dims[axis])
-        return pnn_fail(error, PNN_BAD_MODEL, "parts of %" PRId64 " in all do not make axis %d of %s",
-                        total, axis, pnn_shape_text(whole).text);
+        return pnn_fail(error, PNN_BAD_MODEL,
+                        "parts of %" PRId64 " in all do not make axis %d of %s", total, axis,
+                        pnn_shape_text(whole).text);
     if (rest) *rest = whole->dims[axis] - total;
     return PNN_OK;
 }
@@ -191,11 +192,8 @@ const pnn_op pnn_op_stack = {
 };
 
 const pnn_op pnn_op_split = {
-    PARTS_OP("split"),
-    .optional_inputs = 1,
-    .outputs = PNN_ANY_COUNT,
-    .shape_inputs = 1 << 1,
-    .infer = infer_split,
+    PARTS_OP("split"),      .optional_inputs = 1, .outputs = PNN_ANY_COUNT,
+    .shape_inputs = 1 << 1, .infer = infer_split,
 };
 
 const pnn_op pnn_op_unstack = {

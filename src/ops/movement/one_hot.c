@@ -32,8 +32,9 @@ static pnn_status one_hot(const pnn_call *call) {
     size_t depth = (size_t)shape->dims[axis];
     size_t inner = pnn_span(shape, axis + 1, shape->rank);
     for (size_t i = call->begin; i < call->end; i++) {
-        int64_t index = pnn_load_integer(pnn_input(call->node, INDEXES)->type,
-                                         call->inputs[INDEXES], i / inner / depth * inner + i % inner);
+        int64_t index =
+            pnn_load_integer(pnn_input(call->node, INDEXES)->type, call->inputs[INDEXES],
+                             i / inner / depth * inner + i % inner);
         pnn_move(call, i, call->inputs[(uint64_t)index == i / inner % depth ? ON : OFF], 0, 1);
     }
     return PNN_OK;

@@ -36,7 +36,8 @@ static pnn_status infer_mirror_pad(const pnn_node *node, pnn_error *error) {
     PNN_TRY(infer_pad(node, error));
     const pnn_shape *input = &pnn_input(node, 0)->shape;
     for (int axis = 0; axis < input->rank; axis++) {
-        size_t amount = pnn_max((size_t)pnn_pad_before(node, axis), (size_t)pnn_pad_after(node, axis));
+        size_t amount =
+            pnn_max((size_t)pnn_pad_before(node, axis), (size_t)pnn_pad_after(node, axis));
         if (amount && input->dims[axis] != PNN_OPEN &&
             amount + !pnn_node_integer(node, "repeat_edge") > (size_t)input->dims[axis])
             return pnn_fail(error, PNN_BAD_MODEL, "axis %d of %s is too short to mirror %zu", axis,

@@ -6,7 +6,8 @@ enum { START = 0, LIMIT = 1, STEP = 2 };
 static const char *check(const pnn_node *node) {
     pnn_type type = pnn_output(node)->type;
     const char *reason = NULL;
-    if (type != PNN_FLOAT32 && !pnn_is_index_type(type)) reason = "it takes float32, int32 or int64";
+    if (type != PNN_FLOAT32 && !pnn_is_index_type(type))
+        reason = "it takes float32, int32 or int64";
     for (size_t i = START; i <= STEP && !reason; i++) reason = pnn_check_moved(node, i);
     return reason;
 }

@@ -63,10 +63,12 @@ static pnn_status scatter_nd(const pnn_call *call) {
     size_t rows = pnn_span(&output->shape, 0, tuple_length(call->node));
     pnn_element zero = pnn_real_zero(output);
     for (size_t row = 0; row < rows; row++)
-        for (size_t i = call->begin; i < call->end; i++) pnn_move(call, row * length + i, &zero, 0, 1);
+        for (size_t i = call->begin; i < call->end; i++)
+            pnn_move(call, row * length + i, &zero, 0, 1);
     for (size_t tuple = 0; tuple < pnn_span(indexes, 0, indexes->rank - 1); tuple++) {
         size_t row;
-        PNN_TRY(pnn_load_position(call, INDEXES, tuple, tuple_length(call->node), &output->shape, &row));
+        PNN_TRY(pnn_load_position(call, INDEXES, tuple, tuple_length(call->node), &output->shape,
+                                  &row));
         for (size_t i = call->begin; i < call->end; i++)
             accumulate(call, row * length + i, tuple * length + i);
     }

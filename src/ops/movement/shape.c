@@ -23,7 +23,10 @@ static pnn_status infer_broadcast_shapes(const pnn_node *node, pnn_error *error)
     int64_t first = pnn_input(node, 0)->shape.dims[0];
     int64_t second = pnn_input(node, 1)->shape.dims[0];
     bool is_open = first == PNN_OPEN || second == PNN_OPEN;
-    pnn_output(node)->shape = (pnn_shape){1, {is_open ? PNN_OPEN : first > second ? first : second}};
+    pnn_output(node)->shape = (pnn_shape){1,
+                                          {is_open          ? PNN_OPEN
+                                           : first > second ? first
+                                                            : second}};
     return PNN_OK;
 }
 
@@ -46,7 +49,8 @@ static pnn_status broadcast_shapes(const pnn_call *call) {
         int64_t second = load_dim(call, 1, rank - i);
         if (first != second && first != 1 && second != 1)
             return pnn_fail(call->error, PNN_BAD_VALUE,
-                            "dimensions %" PRId64 " and %" PRId64 " do not broadcast", first, second);
+                            "dimensions %" PRId64 " and %" PRId64 " do not broadcast", first,
+                            second);
         pnn_store_integer(pnn_output(call->node)->type, call->outputs[0], i,
                           first == 1 ? second : first);
     }

@@ -116,9 +116,12 @@ static pnn_status take_range(const pnn_node *node, size_t entry, int axis, pnn_s
     int64_t end = backwards ? -1 : size;
     if (!is_masked(node, "begin_mask", entry))
         begin = place(read_entry(node, BEGINS, entry), size, backwards);
-    int64_t origin = pnn_node_integer(node, "relative_ends") ? begin : 0;
-    if (!is_masked(node, "end_mask", entry))
-        end = place(origin + read_entry(node, ENDS, entry), size, backwards);
+    if (!is_masked(node, "end_mask", entry)) {
+        int64_t given = read_entry(node, ENDS, entry);
+        end = pnn_node_integer(node, "relative_ends")
+                  ? pnn_clamp(begin + given, -backwards, size - backwards)
+                  : place(given, size, backwards);
+    }
     int64_t count = pnn_clamp((end - begin + step + (backwards ? 1 : -1)) / step, 0, size);
     take(input, axis, begin, count, step, walk);
     return pnn_append_dim(shape, count, error);

@@ -137,24 +137,33 @@ PNN_INLINE void copy_run(char *to, const char *from, size_t bytes, size_t piece)
 /* Expands CALL(bytes, piece) for each class of lengths. */
 #define FOR_RUN_LENGTH(bytes, CALL)                                                                \
     do {                                                                                           \
-        if ((bytes) > LONG_RUN) CALL(bytes, 0);                                                    \
-        else if ((bytes) > 32) CALL(bytes, 32);                                                    \
-        else if ((bytes) > 16) CALL(bytes, 16);                                                    \
-        else if ((bytes) > 8) CALL(bytes, 8);                                                      \
-        else if ((bytes) == 8) CALL(8, 8);                                                         \
-        else if ((bytes) > 4) CALL(bytes, 4);                                                      \
-        else if ((bytes) == 4) CALL(4, 4);                                                         \
-        else if ((bytes) == 3) CALL(bytes, 2);                                                     \
-        else if ((bytes) == 2) CALL(2, 2);                                                         \
-        else CALL(1, 1);                                                                           \
+        if ((bytes) > LONG_RUN)                                                                    \
+            CALL(bytes, 0);                                                                        \
+        else if ((bytes) > 32)                                                                     \
+            CALL(bytes, 32);                                                                       \
+        else if ((bytes) > 16)                                                                     \
+            CALL(bytes, 16);                                                                       \
+        else if ((bytes) > 8)                                                                      \
+            CALL(bytes, 8);                                                                        \
+        else if ((bytes) == 8)                                                                     \
+            CALL(8, 8);                                                                            \
+        else if ((bytes) > 4)                                                                      \
+            CALL(bytes, 4);                                                                        \
+        else if ((bytes) == 4)                                                                     \
+            CALL(4, 4);                                                                            \
+        else if ((bytes) == 3)                                                                     \
+            CALL(bytes, 2);                                                                        \
+        else if ((bytes) == 2)                                                                     \
+            CALL(2, 2);                                                                            \
+        else                                                                                       \
+            CALL(1, 1);                                                                            \
     } while (0)
 
 PNN_INLINE void copy_runs(pnn_grid grid, const char *from, char *to, size_t bytes, size_t piece) {
     for (ptrdiff_t r = 0; r < (ptrdiff_t)grid.rows; r++) {
         ptrdiff_t source = r * grid.from.row;
         ptrdiff_t target = r * grid.to.row;
-        _Pragma("GCC unroll 4")
-        for (size_t c = 0; c < grid.columns; c++) {
+        _Pragma("GCC unroll 4") for (size_t c = 0; c < grid.columns; c++) {
             copy_run(to + target, from + source, bytes, piece);
             source += grid.from.column;
             target += grid.to.column;
@@ -182,7 +191,8 @@ void KERNEL(copy_grid)(const pnn_grid *grid, const char *from, char *to) {
 
 PNN_INLINE void copy_picks(const size_t *picks, size_t count, const char *from, char *to,
                            size_t bytes, size_t piece) {
-    for (size_t i = 0; i < count; i++) copy_run(to + i * bytes, from + picks[i] * bytes, bytes, piece);
+    for (size_t i = 0; i < count; i++)
+        copy_run(to + i * bytes, from + picks[i] * bytes, bytes, piece);
 }
 
 void KERNEL(copy_picked)(const size_t *picks, size_t count, size_t bytes, const char *from,

@@ -21,7 +21,8 @@ static void widen_nibbles(const pnn_narrow_row *row, float *to) {
         memcpy(bytes, &pairs, sizeof pairs);
         UNROLL
         for (size_t i = 0; i < 2 * VECTOR; i += VECTOR) {
-            vint centred = load_centred(bytes + i, VECTOR, (pnn_byte_input){8, 8 + row->zero_point});
+            vint centred =
+                load_centred(bytes + i, VECTOR, (pnn_byte_input){8, 8 + row->zero_point});
             store_floats(to + done + i, to_floats(centred) * row->scale);
         }
     }

@@ -195,8 +195,7 @@ static void embedding_lookup(const pnn_tflite_node *node) {
     if (table.info.type == PNN_UINT8 && pnn_zero_point(&table.info, 0) == 0 &&
         pnn_tflite_output(node, 0).info.type == PNN_FLOAT32) {
         table.info.type = PNN_INT8;
-        table.id = table.bytes.count ? pnn_builder_borrow(node->graph->builder, &table.info,
-                                                          table.bytes.elements, table.bytes.count)
+        table.id = table.bytes.count ? pnn_tflite_borrow(node->graph, &table.info, table.bytes)
                                      : compute(node, "bitcast", &table.id, 1, table.info);
     }
     finish(node, "gather", PNN_TFLITE_IDS(table.id, input(node, INDEXES)), NULL);
@@ -230,48 +229,52 @@ enum {
     OPTIONS_DEPTH_TO_SPACE = 94
 };
 
-#define SUMMABLE "float32 int8 uint8 int16 int32 int64 bool uint16 uint32"
-#define ANY SUMMABLE " complex64 float16 float64"
+/* Those that LiteRT runs. Most of the operators take any type. */
+#define COMMON "float32 int8 uint8 int32 int64"
+#define REAL COMMON " int16 bool float16"
+#define ANY REAL " complex64"
 
 const pnn_tflite_operator pnn_tflite_movement[] = {
     {"BATCH_TO_SPACE_ND", "batch_to_space", OPTIONS_NONE, batch_to_space, ANY},
-    {"BITCAST", "bitcast", OPTIONS_NONE, NULL, ANY},
+    {"BITCAST", "bitcast", OPTIONS_NONE, NULL, ANY " uint16 uint32"},
     {"BROADCAST_ARGS", "broadcast_shapes", OPTIONS_NONE, NULL, "int32 int64"},
     {"BROADCAST_TO", "broadcast", OPTIONS_NONE, NULL, ANY},
-    {"CONCATENATION", "concatenate", OPTIONS_CONCATENATION, concatenation, ANY},
-    {"DEPTH_TO_SPACE", "depth_to_space", OPTIONS_DEPTH_TO_SPACE, blocks, ANY},
+    {"CONCATENATION", "concatenate", OPTIONS_CONCATENATION, concatenation, REAL " uint32"},
+    {"DEPTH_TO_SPACE", "depth_to_space", OPTIONS_DEPTH_TO_SPACE, blocks, COMMON},
     {"DILATE", "dilate", OPTIONS_NONE, NULL, ANY},
     {"DYNAMIC_UPDATE_SLICE", "update_slice", OPTIONS_NONE, NULL, ANY},
     {"EMBEDDING_LOOKUP", "gather", OPTIONS_NONE, embedding_lookup, ANY " dynamic dynamic4"},
     {"EXPAND_DIMS", "expand_dims", OPTIONS_NONE, NULL, ANY},
     {"FILL", "broadcast", OPTIONS_NONE, fill, ANY},
-    {"GATHER", "gather", OPTIONS_GATHER, gather, ANY},
-    {"GATHER_ND", "gather_nd", OPTIONS_NONE, NULL, ANY},
-    {"MATRIX_DIAG", "diagonal_matrix", OPTIONS_NONE, NULL, ANY},
-    {"MATRIX_SET_DIAG", "set_diagonal", OPTIONS_NONE, NULL, ANY},
+    {"GATHER", "gather", OPTIONS_GATHER, gather, REAL},
+    {"GATHER_ND", "gather_nd", OPTIONS_NONE, NULL, REAL},
+    {"MATRIX_DIAG", "diagonal_matrix", OPTIONS_NONE, NULL, COMMON " int16"},
+    {"MATRIX_SET_DIAG", "set_diagonal", OPTIONS_NONE, NULL, COMMON " int16"},
     {"MIRROR_PAD", "mirror_pad", OPTIONS_MIRROR_PAD, mirror_pad, ANY},
-    {"ONE_HOT", "one_hot", OPTIONS_ONE_HOT, one_hot, ANY},
-    {"PACK", "stack", OPTIONS_PACK, pack_or_unpack, ANY},
-    {"PAD", "pad", OPTIONS_NONE, pad, ANY},
-    {"PADV2", "pad_with", OPTIONS_NONE, pad, ANY},
+    {"ONE_HOT", "one_hot", OPTIONS_ONE_HOT, one_hot, COMMON " bool"},
+    {"PACK", "stack", OPTIONS_PACK, pack_or_unpack, COMMON " int16 uint32"},
+    {"PAD", "pad", OPTIONS_NONE, pad, REAL},
+    {"PADV2", "pad_with", OPTIONS_NONE, pad, REAL},
     {"RANGE", "range", OPTIONS_NONE, NULL, "float32 int32 int64"},
     {"RANK", "shape", OPTIONS_NONE, rank, ANY},
     {"RESHAPE", "reshape", OPTIONS_RESHAPE, reshape, ANY},
-    {"REVERSE_SEQUENCE", "reverse_sequence", OPTIONS_REVERSE_SEQUENCE, reverse_sequence, ANY},
-    {"REVERSE_V2", "reverse", OPTIONS_NONE, NULL, ANY},
-    {"SCATTER_ND", "scatter_nd", OPTIONS_NONE, NULL, SUMMABLE},
+    {"REVERSE_SEQUENCE", "reverse_sequence", OPTIONS_REVERSE_SEQUENCE, reverse_sequence,
+     "float32 uint8 int16 int32 int64"},
+    {"REVERSE_V2", "reverse", OPTIONS_NONE, NULL, REAL},
+    {"SCATTER_ND", "scatter_nd", OPTIONS_NONE, NULL, COMMON " bool"},
     {"SHAPE", "shape", OPTIONS_NONE, NULL, ANY},
     {"SLICE", "slice", OPTIONS_NONE, NULL, ANY},
     {"SPACE_TO_BATCH_ND", "space_to_batch", OPTIONS_NONE, space_to_batch, ANY},
-    {"SPACE_TO_DEPTH", "space_to_depth", OPTIONS_SPACE_TO_DEPTH, blocks, ANY},
-    {"SPARSE_TO_DENSE", "sparse_to_dense", OPTIONS_NONE, sparse_to_dense, ANY},
-    {"SPLIT", "split", OPTIONS_NONE, split, ANY},
-    {"SPLIT_V", "split", OPTIONS_NONE, split_v, ANY},
+    {"SPACE_TO_DEPTH", "space_to_depth", OPTIONS_SPACE_TO_DEPTH, blocks, COMMON},
+    {"SPARSE_TO_DENSE", "sparse_to_dense", OPTIONS_NONE, sparse_to_dense, COMMON},
+    {"SPLIT", "split", OPTIONS_NONE, split, COMMON " int16"},
+    {"SPLIT_V", "split", OPTIONS_NONE, split_v, COMMON " int16"},
     {"SQUEEZE", "squeeze", OPTIONS_SQUEEZE, squeeze, ANY},
     {"STRIDED_SLICE", "strided_slice", OPTIONS_STRIDED_SLICE, strided_slice, ANY},
     {"TILE", "tile", OPTIONS_NONE, NULL, ANY},
     {"TRANSPOSE", "transpose", OPTIONS_NONE, NULL, ANY},
-    {"UNPACK", "unstack", OPTIONS_UNPACK, pack_or_unpack, ANY},
-    {"ZEROS_LIKE", "broadcast", OPTIONS_NONE, zeros_like, ANY},
+    {"UNPACK", "unstack", OPTIONS_UNPACK, pack_or_unpack,
+     "float32 int8 uint8 int16 int32 bool float16"},
+    {"ZEROS_LIKE", "broadcast", OPTIONS_NONE, zeros_like, "float32 int32 int64"},
     {0},
 };

@@ -99,13 +99,14 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
         PNN_TRY(tabulate(cpu, &all.parts[i]->info, &all.whole->info, &parts[i].requantize, error));
         is_long = true;
     }
-    return pnn_cpu_add_step(cpu, group->node, all.joins ? all.count : 1,
-                            (pnn_step_spec){.config = &step,
-                                            .config_bytes = sizeof step,
-                                            .units = is_long ? bytes : rows,
-                                            .cost_ns = pnn_moving_ns(rows * all.count, typical_bytes),
-                                            .execute = is_long ? move_long_runs : move_short_runs},
-                            error);
+    return pnn_cpu_add_step(
+        cpu, group->node, all.joins ? all.count : 1,
+        (pnn_step_spec){.config = &step,
+                        .config_bytes = sizeof step,
+                        .units = is_long ? bytes : rows,
+                        .cost_ns = pnn_moving_ns(rows * all.count, typical_bytes),
+                        .execute = is_long ? move_long_runs : move_short_runs},
+        error);
 }
 
 static bool handles(const pnn_node *node) {

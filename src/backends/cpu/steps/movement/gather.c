@@ -35,8 +35,7 @@ static void widen(const gather_step *step, const void *data, size_t row, float *
     const pnn_tensor_info *table = pnn_input(step->node, 0);
     size_t length = step->gathering.row_length;
     step->kernels->widen_row(&(pnn_narrow_row){table->type, data, row * length, length,
-                                               pnn_zero_point(table, row),
-                                               pnn_scale(table, row)},
+                                               pnn_zero_point(table, row), pnn_scale(table, row)},
                              to);
 }
 
@@ -48,21 +47,25 @@ static pnn_status execute(const pnn_task *task, pnn_error *error) {
         size_t pick = unit % gathering->picks;
         count = pnn_min(pnn_min(gathering->picks - pick, task->end - unit), PICKS_AT_ONCE);
         size_t picks[PICKS_AT_ONCE];
-        PNN_TRY(read_picks(task, table / gathering->tables_in_batch * gathering->picks + pick, count,
-                           picks, error));
+        PNN_TRY(read_picks(task, table / gathering->tables_in_batch * gathering->picks + pick,
+                           count, picks, error));
         size_t first_row = table * step->table_rows;
         char *to = (char *)task->slots[2] + unit * step->row_bytes;
         if (step->widens)
             for (size_t i = 0; i < count; i++)
-                widen(step, task->slots[0], first_row + picks[i], (void *)(to + i * step->row_bytes));
+                widen(step, task->slots[0], first_row + picks[i],
+                      (void *)(to + i * step->row_bytes));
         else
             step->kernels->copy_picked(picks, count, step->row_bytes,
-                                       (const char *)task->slots[0] + first_row * step->row_bytes, to);
+                                       (const char *)task->slots[0] + first_row * step->row_bytes,
+                                       to);
     }
     return PNN_OK;
 }
 
-static bool widens(const pnn_node *node) { return pnn_input(node, 0)->type != pnn_output(node)->type; }
+static bool widens(const pnn_node *node) {
+    return pnn_input(node, 0)->type != pnn_output(node)->type;
+}
 
 static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, pnn_error *error) {
     const pnn_node *node = group->node;

@@ -37,11 +37,12 @@ typedef struct stretch {
 
 static void fill(const pad_step *step, const stretch *lines, size_t offset, size_t bytes) {
     if (bytes == 0) return;
-    step->copy_grid(&(pnn_grid){.rows = lines->count,
-                                .columns = bytes / step->element_bytes,
-                                .run_bytes = step->element_bytes,
-                                .to = {(ptrdiff_t)step->output_bytes, (ptrdiff_t)step->element_bytes}},
-                    lines->value, lines->to + offset);
+    step->copy_grid(
+        &(pnn_grid){.rows = lines->count,
+                    .columns = bytes / step->element_bytes,
+                    .run_bytes = step->element_bytes,
+                    .to = {(ptrdiff_t)step->output_bytes, (ptrdiff_t)step->element_bytes}},
+        lines->value, lines->to + offset);
 }
 
 /* Writes `count` items of each line, from the one at `first` as the input counts them. */
@@ -106,7 +107,8 @@ static pnn_status execute(const pnn_task *task, pnn_error *error) {
     int64_t at[PNN_MAX_RANK];
     pnn_unravel(&step->lines, task->begin, at);
     for (size_t line = task->begin; line < task->end; line += lines.count) {
-        lines.count = pnn_min(count_alike(step, at[last]), pnn_min(step->lines_at_once, task->end - line));
+        lines.count =
+            pnn_min(count_alike(step, at[last]), pnn_min(step->lines_at_once, task->end - line));
         lines.from = find_source(step, task->slots[0], at);
         lines.to = (char *)task->slots[step->output_slot] + line * step->output_bytes;
         write_lines(step, &lines);
@@ -125,7 +127,8 @@ static void add_outer_axis(pad_step *step, padded_axis axis) {
     if (axis.before || axis.after || (step->mirrors && (last->before || last->after)))
         *(last = &step->outer[step->lines.rank++]) = axis;
     else
-        *last = (padded_axis){last->before * axis.size, last->size * axis.size, last->after * axis.size};
+        *last = (padded_axis){last->before * axis.size, last->size * axis.size,
+                              last->after * axis.size};
     step->lines.dims[step->lines.rank - 1] = last->before + last->size + last->after;
 }
 
@@ -154,20 +157,23 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
     if (last >= 0) step.line = read_axis(node, last);
     step.item_bytes = pnn_span(input, last + 1, input->rank) * step.element_bytes;
     step.input_bytes = (size_t)step.line.size * step.item_bytes;
-    step.output_bytes = step.input_bytes + (size_t)(step.line.before + step.line.after) * step.item_bytes;
+    step.output_bytes =
+        step.input_bytes + (size_t)(step.line.before + step.line.after) * step.item_bytes;
     step.lines_at_once = pnn_divide_up(PNN_MOVED_AT_ONCE, step.output_bytes);
     size_t lines = (size_t)pnn_shape_elements(&step.lines);
-    return pnn_cpu_add_step(cpu, node, step.output_slot,
-                            (pnn_step_spec){.config = &step,
-                                            .config_bytes = sizeof step,
-                                            .units = lines,
-                                            .cost_ns = lines + pnn_moving_ns(lines, step.output_bytes),
-                                            .execute = execute},
-                            error);
+    return pnn_cpu_add_step(
+        cpu, node, step.output_slot,
+        (pnn_step_spec){.config = &step,
+                        .config_bytes = sizeof step,
+                        .units = lines,
+                        .cost_ns = lines + pnn_moving_ns(lines, step.output_bytes),
+                        .execute = execute},
+        error);
 }
 
 static bool handles(const pnn_node *node) {
-    return node->op == &pnn_op_pad || node->op == &pnn_op_pad_with || node->op == &pnn_op_mirror_pad;
+    return node->op == &pnn_op_pad || node->op == &pnn_op_pad_with ||
+           node->op == &pnn_op_mirror_pad;
 }
 
 const pnn_cpu_op pnn_cpu_pad = {.handles = handles, .plan = plan};

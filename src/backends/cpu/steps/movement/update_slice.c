@@ -59,7 +59,8 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
     const pnn_node *node = group->node;
     const pnn_tensor_info *output = pnn_output(node);
     const pnn_shape *update = &pnn_input(node, 1)->shape;
-    update_step step = {.node = node, .element_bytes = pnn_type_size(output->type), .run_length = 1};
+    update_step step = {
+        .node = node, .element_bytes = pnn_type_size(output->type), .run_length = 1};
     pnn_walk *places = &step.places;
     for (int axis = 0; axis < update->rank; axis++)
         pnn_walk_add(places, update->dims[axis], pnn_axis_stride(&output->shape, axis));

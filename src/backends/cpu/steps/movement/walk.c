@@ -28,8 +28,8 @@ typedef struct walk_step {
 static pnn_status copy_bytes(const pnn_task *task, pnn_error *error) {
     (void)error;
     size_t offset = *(const size_t *)task->config;
-    memcpy((char *)task->slots[1] + task->begin, (const char *)task->slots[0] + offset + task->begin,
-           task->end - task->begin);
+    memcpy((char *)task->slots[1] + task->begin,
+           (const char *)task->slots[0] + offset + task->begin, task->end - task->begin);
     return PNN_OK;
 }
 
@@ -44,7 +44,8 @@ static pnn_status copy_tiles(const pnn_task *task, pnn_error *error) {
             size_t position = rest % step->loops[i].size;
             from += (ptrdiff_t)position * step->loops[i].from;
             to += (ptrdiff_t)position * step->loops[i].to;
-            if (i == 0) tile.columns = pnn_min(tile.columns, step->columns - position * tile.columns);
+            if (i == 0)
+                tile.columns = pnn_min(tile.columns, step->columns - position * tile.columns);
             if (i == 1) tile.rows = pnn_min(tile.rows, step->rows - position * tile.rows);
         }
         step->copy_grid(&tile, (const char *)task->slots[0] + from, (char *)task->slots[1] + to);
@@ -92,9 +93,8 @@ static void cut_tiles(walk_step *step, size_t run_bytes) {
     loop *rows = &step->loops[1];
     step->columns = columns->size;
     step->rows = rows->size;
-    step->tile = (pnn_grid){.run_bytes = run_bytes,
-                            .from = {rows->from, columns->from},
-                            .to = {rows->to, columns->to}};
+    step->tile = (pnn_grid){
+        .run_bytes = run_bytes, .from = {rows->from, columns->from}, .to = {rows->to, columns->to}};
     size_t runs = PNN_MOVED_AT_ONCE / run_bytes;
     size_t least_rows = transposes ? pnn_min(rows->size, TILE_SIDE_BYTES / run_bytes) : 1;
     step->tile.columns = cut(columns, runs / least_rows);
