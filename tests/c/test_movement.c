@@ -120,7 +120,8 @@ TEST(mirror_pad_matches) {
             graph *g = new_graph(i);
             tensor x = random_input(g, types[t], cases[i].shape);
             tensor amounts = constant(g, INT32, SHAPE(cases[i].shape.rank, 2), cases[i].amounts);
-            output(g, node(g, x.encoding, OPERANDS(x, amounts), "mirror_pad repeat_edge=%zu", (i + t) % 2));
+            output(g, node(g, x.encoding, OPERANDS(x, amounts), "mirror_pad repeat_edge=%zu",
+                           (i + t) % 2));
             CHECK_MOVED(g);
         }
     }
@@ -162,7 +163,8 @@ TEST(walks_match) {
             inputs[1 + list] = vector(g, cases[i].length, cases[i].values[list]);
         for (size_t t = 0; t < COUNT(types); t++) {
             inputs[0] = random_input(g, types[t], cases[i].shape);
-            output(g, node(g, inputs[0].encoding, (operands){inputs, 1 + cases[i].lists}, "%s", cases[i].text));
+            output(g, node(g, inputs[0].encoding, (operands){inputs, 1 + cases[i].lists}, "%s",
+                           cases[i].text));
         }
         CHECK_MOVED(g);
     }
@@ -210,7 +212,8 @@ TEST(gather_widens_quantised_tables) {
     for (size_t i = 0; i < 2 * COUNT(narrow); i++) {
         graph *g = new_graph(i);
         pnn_quantization quantization = {i % 2 ? ROWS : 1, 0, scales, zero_points};
-        tensor table = quantized_constant(g, narrow[i / 2], SHAPE(ROWS, LENGTH), quantization, data);
+        tensor table =
+            quantized_constant(g, narrow[i / 2], SHAPE(ROWS, LENGTH), quantization, data);
         tensor indexes = input(g, PLAIN(PNN_UINT8), SHAPE(70));
         output(g, node(g, FLOAT32, OPERANDS(table, indexes), "gather"));
         CHECK_MOVED(g);
@@ -218,13 +221,15 @@ TEST(gather_widens_quantised_tables) {
 }
 
 TEST(update_slice_matches_in_place_and_apart) {
-    const pnn_shape updates[] = {SHAPE(1, 1, 1), SHAPE(4, 1, 70), SHAPE(3, 90, 5), SHAPE(4, 130, 70)};
+    const pnn_shape updates[] = {SHAPE(1, 1, 1), SHAPE(4, 1, 70), SHAPE(3, 90, 5),
+                                 SHAPE(4, 130, 70)};
     for (size_t i = 0; i < COUNT(updates); i++) {
         graph *g = new_graph(i);
         tensor x = input(g, FLOAT32, SHAPE(4, 130, 70));
         tensor starts[] = {INDEXES(g, 1, 7, 3), input(g, INT32, SHAPE(3)), INDEXES(g, 0, 30, 64)};
         for (size_t s = 0; s < COUNT(starts); s++)
-            x = node(g, FLOAT32, OPERANDS(x, input(g, FLOAT32, updates[i]), starts[s]), "update_slice");
+            x = node(g, FLOAT32, OPERANDS(x, input(g, FLOAT32, updates[i]), starts[s]),
+                     "update_slice");
         output(g, x);
         CHECK_MOVED(g);
     }
