@@ -211,9 +211,12 @@ TEST(gather_widens_quantised_tables) {
     }
     for (size_t i = 0; i < 2 * COUNT(narrow); i++) {
         graph *g = new_graph(i);
-        pnn_quantization quantization = {i % 2 ? ROWS : 1, 0, scales, zero_points};
-        tensor table =
-            quantized_constant(g, narrow[i / 2], SHAPE(ROWS, LENGTH), quantization, data);
+        pnn_tensor_info info = {.size = sizeof info,
+                                .type = narrow[i / 2],
+                                .shape = SHAPE(ROWS, LENGTH),
+                                .quantization = {i % 2 ? ROWS : 1, 0, scales, zero_points}};
+        size_t bytes = info.type == PNN_INT4 ? sizeof data / 2 : sizeof data;
+        tensor table = {.id = pnn_builder_constant(g->builder, &info, data, bytes)};
         tensor indexes = input(g, PLAIN(PNN_UINT8), SHAPE(70));
         output(g, node(g, FLOAT32, OPERANDS(table, indexes), "gather"));
         CHECK_MOVED(g);

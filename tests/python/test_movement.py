@@ -140,7 +140,7 @@ def test_padding_with_a_constant_zero_is_fused(value, name, backend):
     ("operator", "operands", "table"),
     [
         ("GATHER", lambda index: [counting(3, 2), ints(0, index)], None),
-        ("GATHER", lambda index: [counting(3), ints(index, dtype=np.int64)], None),
+        ("GATHER", lambda index: [counting(3), ints(index, dtype=np.int64)], options("Gather")),
         ("GATHER_ND", lambda index: [counting(4, 3), ints([1, index])], None),
         ("EMBEDDING_LOOKUP", lambda index: [ints(index), counting(3, 2)], None),
         ("SCATTER_ND", lambda index: [ints([index]), counting(1), ints(3)], None),
