@@ -143,6 +143,8 @@ def range_of(case):
     start, step = case.between(-20, 20), case.between(1, 5) * case.pick(1, -1)
     limit = start + case.between(0, 40) * np.sign(step)
     case.finish([deciding(case, n * unit, case.dtype) for n in (start, limit, step)], None)
+    if limit == start:  # LiteRT cannot return an empty tensor.
+        case.expected = lambda _: [np.empty(0, case.dtype)]
 
 
 def one_hot(case):

@@ -78,8 +78,7 @@ static void write_lines(const pad_step *step, const stretch *lines) {
 }
 
 /* How many lines from this position on the innermost outer axis are alike. */
-static size_t count_alike(const pad_step *step, int64_t position) {
-    padded_axis axis = step->outer[step->lines.rank - 1];
+static size_t count_alike(const pad_step *step, padded_axis axis, int64_t position) {
     position -= axis.before;
     if (position >= 0 && position < axis.size) return (size_t)(axis.size - position);
     if (step->mirrors) return 1;
@@ -89,7 +88,7 @@ static size_t count_alike(const pad_step *step, int64_t position) {
 static const char *find_source(const pad_step *step, const char *input, const int64_t *at) {
     if (step->input_bytes == 0) return NULL;
     size_t line = 0;
-    for (int i = 0; i < step->lines.rank; i++) {
+    for (int i = 0; i < step->lines.rank && i < PNN_MAX_RANK; i++) {
         padded_axis axis = step->outer[i];
         int64_t position = at[i] - axis.before;
         if (step->mirrors) position = pnn_mirror(position, axis.size, step->repeats_edge);
@@ -108,7 +107,7 @@ static pnn_status execute(const pnn_task *task, pnn_error *error) {
     pnn_unravel(&step->lines, task->begin, at);
     for (size_t line = task->begin; line < task->end; line += lines.count) {
         lines.count =
-            pnn_min(count_alike(step, at[last]), pnn_min(step->lines_at_once, task->end - line));
+            pnn_min(count_alike(step, step->outer[last], at[last]), pnn_min(step->lines_at_once, task->end - line));
         lines.from = find_source(step, task->slots[0], at);
         lines.to = (char *)task->slots[step->output_slot] + line * step->output_bytes;
         write_lines(step, &lines);
