@@ -106,8 +106,8 @@ static pnn_status execute(const pnn_task *task, pnn_error *error) {
     int64_t at[PNN_MAX_RANK];
     pnn_unravel(&step->lines, task->begin, at);
     for (size_t line = task->begin; line < task->end; line += lines.count) {
-        lines.count =
-            pnn_min(count_alike(step, step->outer[last], at[last]), pnn_min(step->lines_at_once, task->end - line));
+        lines.count = pnn_min(count_alike(step, step->outer[last], at[last]),
+                              pnn_min(step->lines_at_once, task->end - line));
         lines.from = find_source(step, task->slots[0], at);
         lines.to = (char *)task->slots[step->output_slot] + line * step->output_bytes;
         write_lines(step, &lines);
