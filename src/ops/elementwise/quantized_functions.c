@@ -1,6 +1,7 @@
 /* Functions of one quantised tensor that have an arithmetic of their own. */
 #include "ops/elementwise/sigmoid.h"
 #include "ops/elementwise/unary.h"
+#include "ops/reduction/normalize.h"
 
 static float input_scale(const pnn_node *node) { return pnn_scale(pnn_input(node, 0), 0); }
 static float output_scale(const pnn_node *node) { return pnn_scale(pnn_output(node), 0); }
@@ -42,7 +43,9 @@ int32_t pnn_quantized_rsqrt(int32_t x, const pnn_node *node) {
     pnn_multiplier to_output =
         pnn_multiplier_of(1.0 / (sqrtf(input_scale(node)) * output_scale(node)));
     to_output.exponent -= BITS;
-    return pnn_rescale((int32_t)lround((1 << BITS) / sqrt(x)), to_output);
+    pnn_multiplier root = pnn_reciprocal_root(x);
+    root.exponent += BITS;
+    return pnn_rescale(pnn_rescale(1, root), to_output);
 }
 
 static int32_t saturate_16(int64_t value) {

@@ -5,7 +5,7 @@ void KERNEL(recurrent_activate)(pnn_activation activation, const float *input, f
     pnn_unary unary = {.kind = PNN_CLAMP, .bounds = activation.bounds};
     if (activation.kind == PNN_ACTIVATION_TANH) unary.kind = PNN_TANH;
     if (activation.kind == PNN_ACTIVATION_LOGISTIC) unary.kind = PNN_LOGISTIC;
-    KERNEL(unary)(&unary, input, output, count);
+    KERNEL(unary_floats)(&unary, input, output, count);
 }
 
 static void add_diagonal(const float *weights, const float *values, float *sums, size_t count) {
