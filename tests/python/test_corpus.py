@@ -1,5 +1,6 @@
 """Published models agree with LiteRT's reference kernels, and give their known answers."""
 
+import dataclasses
 import functools
 
 import numpy as np
@@ -52,10 +53,15 @@ LARGE = [
 
 STATEFUL = {"dtln_int8", "micro_wake_word_okay_nabu_int8", "mnist_lstm_float", "mnist_lstm_int8"}
 
-# The reference resolver lacks RFFT2D and MediaPipe's transposed convolution.
-RESOLVERS = dict.fromkeys(
-    ["mediapipe_selfie_segmentation_fp16", "yamnet"], "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
-)
+# The reference resolver lacks MediaPipe's transposed convolution, and RFFT2D.
+RESOLVERS = {
+    "mediapipe_selfie_segmentation_fp16": "AUTO",
+    "yamnet": "BUILTIN_WITHOUT_DEFAULT_DELEGATES",
+}
+
+# At its own size, LiteRT's reference kernels take about a minute a frame.
+UPSCALER = "edsr_super_resolution_int8"
+SMALL_FRAME = (1, 27, 48, 3)
 
 PHOTOS = ("parrot.jpg", "cat.bmp", "face.jpg")
 
@@ -94,10 +100,17 @@ def litert(corpus, name):
     return LiteRT(content, RESOLVERS.get(name, "BUILTIN_REF"))
 
 
+def only_input(path):
+    (tensor,) = next(iter(pinnace.describe(path).values())).inputs
+    return tensor
+
+
 @functools.lru_cache(maxsize=1)
 def frames(corpus, name):
     """Consecutive inputs, with LiteRT's outputs. Those are slow to make, so backends share them."""
     tensors = next(iter(pinnace.describe(model_path(corpus, name)).values())).inputs
+    if name == UPSCALER:
+        tensors = [dataclasses.replace(tensors[0], default_shape=SMALL_FRAME)]
     rng, turns = np.random.default_rng(0), 50 if name in STATEFUL else 2
     inputs = {f"noise {turn}": [noise(rng, tensor) for tensor in tensors] for turn in range(turns)}
     if len(tensors[0].shape) == 4:
@@ -117,11 +130,33 @@ def frames(corpus, name):
     ],
 )
 def test_model_agrees_with_litert(corpus, name, backend, threads):
-    network = pinnace.load(model_path(corpus, name), threads, BACKENDS[backend])
+    path = model_path(corpus, name)
+    shapes = {only_input(path).name: SMALL_FRAME} if name == UPSCALER else None
+    network = pinnace.load(path, threads, BACKENDS[backend], shapes=shapes)
     assert bool(network.variables) == (name in STATEFUL)
     stream = network.context()
     for label, inputs, expected in frames(corpus, name):
         assert_agree(stream.run(inputs), expected, label)
+
+
+@pytest.mark.parametrize(
+    "window",
+    [(48, 64), pytest.param((540, 960), marks=pytest.mark.slow)],
+    ids=["corners", "whole"],
+)
+def test_upscaler_agrees_at_its_own_size(corpus, window):
+    """A pixel depends on none that is 16 away, so LiteRT can give a corner from a part."""
+    network = pinnace.load(model_path(corpus, UPSCALER), threads=2)
+    frame = photo(corpus / "inputs" / PHOTOS[0], network.inputs[0])
+    ((name, result),) = network.run([frame]).items()
+    (height, width), is_whole = window, window == frame.shape[1:3]
+    kept = [2 * (size if is_whole else size - 16) for size in window]
+    corners = [(np.s_[:, :height, :width], np.s_[:, : kept[0], : kept[1]])]
+    if not is_whole:
+        corners += [(np.s_[:, -height:, -width:], np.s_[:, -kept[0] :, -kept[1] :])]
+    for part, compared in corners:
+        (expected,) = litert(corpus, UPSCALER).run([frame[part].copy()])
+        assert_agree({name: result[compared]}, [expected[compared]])
 
 
 def test_every_model_in_the_corpus_is_tested(corpus):
@@ -145,13 +180,13 @@ def test_open_batch_changes_between_runs(corpus, name, backend):
     ("name", "pattern", "shapes"),
     [
         ("micro_speech_int8", (None, 1960), [(3, 1960), (1, 1960)]),
-        ("edsr_super_resolution_int8", (1, None, None, 3), [(1, 9, 14, 3), (1, 12, 7, 3)]),
+        (UPSCALER, (1, None, None, 3), [(1, 9, 14, 3), (1, 12, 7, 3)]),
         ("mediapipe_face_mesh_fp16", (1, 192, 256, 3), [(1, 192, 256, 3)]),
     ],
 )
 def test_input_that_the_file_fixes_can_be_resized(corpus, backend, name, pattern, shapes):
     path, rng = model_path(corpus, name), np.random.default_rng(0)
-    (tensor,) = next(iter(pinnace.describe(path).values())).inputs
+    tensor = only_input(path)
     assert -1 not in tensor.shape[1:]
     stream = pinnace.load(path, backends=BACKENDS[backend], shapes={tensor.name: pattern}).context()
     for shape in shapes:

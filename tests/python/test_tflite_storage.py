@@ -112,7 +112,7 @@ def write_with_appended_data(file, path, offset):
 
 
 @pytest.mark.parametrize("offset", [1 << 20, (1 << 20) + 1, (1 << 32) + 64])
-@pytest.mark.parametrize("operator", ["CONV_2D", "DENSIFY", "Convolution2DTransposeBias"])
+@pytest.mark.parametrize("operator", ["CONV_2D", "DENSIFY", "CUSTOM:Convolution2DTransposeBias"])
 def test_data_may_lie_after_the_flatbuffer(tmp_path, operator, offset):
     case = make_case(operator, "float32", 0)
     inputs = case.draw_inputs()

@@ -23,7 +23,11 @@ def test_page_is_current(page):
 def test_listed_types_are_those_that_have_cases(page):
     rows = re.findall(r"^\| (\w+) \| ([a-z][a-z0-9 ]+) \|", page, re.MULTILINE)
     listed = [(operator, kind) for operator, kinds in rows for kind in kinds.split()]
-    tested = [(operator, kind) for operator, (_, kinds) in OPERATORS.items() for kind in kinds]
+    tested = [
+        (operator.removeprefix("CUSTOM:"), kind)
+        for operator, (_, kinds) in OPERATORS.items()
+        for kind in kinds
+    ]
     assert set(listed) ^ set(tested) == set()
     assert len(listed) == len(tested)
 
