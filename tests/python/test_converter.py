@@ -27,6 +27,14 @@ def draw(rng, tensor, batch=1):
     return random_values(rng, tensor.dtype, shape)
 
 
+def assert_within_a_step(outputs, expected, context):
+    """A dynamic-range layer rounds its input to 1/127 of the largest magnitude. Where a float
+    operator before it differs in the last bit, a value may round the other way."""
+    ((actual,), (wanted,)) = outputs.values(), expected
+    bound = np.abs(wanted).max() / 127
+    np.testing.assert_allclose(actual, wanted, 0, bound, err_msg=context, strict=True)
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("form", ["float", "dynamic", "int8"])
 @pytest.mark.parametrize("model", ["cnn", "lstm", "transformer"])
@@ -35,9 +43,10 @@ def test_converted_model_agrees_with_litert(model, form, backend):
     network = pinnace.load(content, backends=BACKENDS[backend])
     (tensor,) = network.inputs
     stream, oracle = network.context(), LiteRT(content)
+    compare = assert_within_a_step if form == "dynamic" else assert_agree
     for batch in (1, 3, 2, 1) if tensor.shape[0] == -1 else (1, 1, 1, 1):
         inputs = [draw(rng, tensor, batch)]
-        assert_agree(stream.run(inputs), oracle.run(inputs), f"batch {batch}")
+        compare(stream.run(inputs), oracle.run(inputs), f"batch {batch}")
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
