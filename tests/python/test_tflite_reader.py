@@ -250,4 +250,4 @@ def test_split_along_a_computed_axis_is_refused():
     file.output(
         file.apply("SPLIT", [file.input("int32", ()), file.input("float32", (4,))], "float32")
     )
-    assert "axis is not an int32 constant" in refusal(file)
+    assert "axis is not one constant integer" in refusal(file)
