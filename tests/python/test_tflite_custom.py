@@ -45,7 +45,8 @@ def options_seen(library, content, name):
     """Prepares a file with one operator registered. Returns what that was given, or None."""
     seen = set()
 
-    def plan(_user, node, *_):
+    def plan(_user, node, shapes, *_):
+        c_int.from_address(shapes).value = 0  # The rank.
         attribute = library.pnn_node_attribute(c_void_p(node), b"options").contents
         seen.add(ctypes.string_at(attribute.bytes, attribute.count))
         return 0
