@@ -110,7 +110,8 @@ pnn_status pnn_winograd_plan_bytes(const pnn_cpu_planner *cpu, const pnn_cpu_gro
     step.band.row_stride = step.staging.tap_row_step;
     step.band.gemm.weights = pnn_cpu_packed_weights(node, &step.band.gemm.requantization);
     size_t in_image = (size_t)window.y.output / 2;
-    step.band_units = pnn_min(pnn_max(MOST_BAND_TILES * 2 / (size_t)window.x.output, 2), in_image);
+    step.band_units =
+        pnn_min(pnn_max(MOST_BAND_TILES / ((size_t)window.x.output / 2), 2), in_image);
     step.points_offset = pnn_band_scratch(&step.staging, 2 * step.band_units);
     step.sums_offset = pnn_add_sizes(step.points_offset, POINTS * point_lines * PNN_ALIGNMENT);
 
