@@ -1,4 +1,4 @@
-"""A file's custom node goes to the operator that is registered under its name, through the C API."""
+"""A custom node goes to the operator that is registered under its name, through the C API."""
 
 import ctypes
 from ctypes import byref, c_bool, c_char_p, c_float, c_int, c_int64, c_size_t, c_void_p
