@@ -35,7 +35,7 @@ static pnn_status move_long_runs(const pnn_task *task, pnn_error *error) {
             if (begin >= end) continue;
             char *run = (char *)slots[i] + row * current.run_bytes + (begin - start);
             if (current.requantize)
-                step->kernels->unary(current.requantize, run, whole + begin, end - begin);
+                step->kernels->map_bytes(current.requantize, run, whole + begin, end - begin);
             else
                 memcpy(step->joins ? whole + begin : run, step->joins ? run : whole + begin,
                        end - begin);
