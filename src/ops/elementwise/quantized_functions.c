@@ -41,7 +41,7 @@ int32_t pnn_quantized_rsqrt(int32_t x, const pnn_node *node) {
     enum { BITS = 20 };
     if (x <= 0) return INT16_MAX;
     pnn_multiplier to_output =
-        pnn_multiplier_of(1.0 / (sqrtf(input_scale(node)) * output_scale(node)));
+        pnn_multiplier_of(1 / (sqrt((double)input_scale(node)) * output_scale(node)));
     to_output.exponent -= BITS;
     pnn_multiplier root = pnn_reciprocal_root(x);
     root.exponent += BITS;
