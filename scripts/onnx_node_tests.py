@@ -69,8 +69,8 @@ def is_in_scope(model: onnx.ModelProto) -> bool:
     return True
 
 
-def load_cases() -> tuple[list[Case], list[Case]]:
-    """Those in scope, and the others. Making them takes a while, so they are kept in build/."""
+def load_cases() -> list[Case]:
+    """Making them takes a while, so they are kept in build/."""
     path = ROOT / "build" / f"onnx-{onnx.__version__}-node-tests.pickle"
     if not path.exists():
         with warnings.catch_warnings(action="ignore"):
@@ -79,10 +79,7 @@ def load_cases() -> tuple[list[Case], list[Case]]:
         path.parent.mkdir(exist_ok=True)
         path.with_suffix(".draft").write_bytes(pickle.dumps(rows))
         path.with_suffix(".draft").replace(path)
-    split: tuple[list[Case], list[Case]] = ([], [])
-    for row in pickle.loads(path.read_bytes()):
-        split[not is_in_scope(row[1])].append(Case(*row))
-    return split
+    return [Case(*row) for row in pickle.loads(path.read_bytes())]
 
 
 def as_array(values: Any) -> Any:
@@ -122,19 +119,20 @@ def main() -> None:
     parser.add_argument("--backends")
     parser.add_argument("choices", nargs="*", help="operators, or patterns for tests' names")
     arguments = parser.parse_args()
-    inside, outside = load_cases()
     counts: Counter[str] = Counter()
-    for case in inside:
+    for case in load_cases():
         if arguments.choices and not any(
             choice in operators(case.model) or re.search(choice, case.name)
             for choice in arguments.choices
         ):
             continue
-        verdict, details = judge(case, arguments.backends)
+        verdict, details = "out of scope", ""
+        if is_in_scope(case.model):
+            verdict, details = judge(case, arguments.backends)
         counts[verdict] += 1
         if details:
             print(f"{verdict} {case.name}: {details[:200]}")
-    print(f"{len(inside)} of {len(inside) + len(outside)} are in scope: {dict(counts)}")
+    print(dict(counts))
 
 
 if __name__ == "__main__":
