@@ -23,8 +23,8 @@ pnn_tensor_id pnn_tflite_relabel(const pnn_tflite_node *node, const pnn_tflite_t
         return pnn_tflite_borrow(node->graph, &info, tensor->bytes);
     }
     pnn_tensor_id result = pnn_tflite_temporary(node, like);
-    pnn_tflite_node bitcast = pnn_tflite_rewire(node, "bitcast", &tensor->id, 1, &result, 1);
-    pnn_tflite_emit(&bitcast, NULL, 0);
+    pnn_tflite_node view = pnn_tflite_rewire(node, "identity", &tensor->id, 1, &result, 1);
+    pnn_tflite_emit(&view, NULL, 0);
     return result;
 }
 
