@@ -19,23 +19,11 @@ PNN_INLINE vint keep_lanes(vint x, size_t count, vint filler) {
     return count >= VECTOR ? x : choose_ints(number_lanes() < (int32_t)count, x, filler);
 }
 
-typedef int16_t int16_lanes __attribute__((vector_size(LANES * 2)));
-typedef double float64_lanes __attribute__((vector_size(LANES * 8)));
-
-PNN_INLINE void copy_int16(void *to, const void *from, size_t count) {
-    if (count >= VECTOR)
-        memcpy(to, from, sizeof(int16_lanes));
-    else
-        copy_few(to, from, count * sizeof(int16_t));
-}
-
 /* Bytes come unsigned. */
 PNN_INLINE vint load_elements(const void *from, size_t index, size_t count, const size_t size) {
     if (size == FLOAT_SIZE) return (vint)load_floats_up_to((const float *)from + index, count);
-    if (size == BYTE_SIZE) return load_bytes_up_to((const uint8_t *)from + index, count);
-    int16_lanes words = {0};
-    copy_int16(&words, (const int16_t *)from + index, count);
-    return __builtin_convertvector(words, vint);
+    if (size == INT16_SIZE) return load_halves_up_to((const int16_t *)from + index, count);
+    return load_bytes_up_to((const uint8_t *)from + index, count);
 }
 
 PNN_INLINE void store_integers(void *to, size_t index, vint centred, size_t count,
@@ -47,8 +35,7 @@ PNN_INLINE void store_integers(void *to, size_t index, vint centred, size_t coun
     }
     vint x = max_ints(centred, splat_int(writing.range.lowest - writing.zero_point));
     x = min_ints(x, splat_int(writing.range.highest - writing.zero_point)) + writing.zero_point;
-    int16_lanes words = __builtin_convertvector(x, int16_lanes);
-    copy_int16((int16_t *)to + index, &words, count);
+    store_words_up_to((int16_t *)to + index, narrow_to_words(x, x), count);
 }
 
 /* The sum, or else the larger. A NaN in `value` is never the larger. */
@@ -94,8 +81,8 @@ PNN_INLINE int32_t ordering_of(const pnn_reducing *reducing) {
 PNN_INLINE vint rounded_quotient(vint sums, int32_t count) {
     vint signs = sums >> 31;
     vint raised = (sums ^ signs) - signs + count / 2;
-    vint quotients = __builtin_convertvector(
-        __builtin_convertvector(raised, float64_lanes) / (double)count, vint);
+    vint quotients =
+        floor_doubles(lower_doubles(raised) / (double)count, upper_doubles(raised) / (double)count);
     return (quotients ^ signs) - signs;
 }
 
