@@ -100,13 +100,17 @@ PNN_BINARY_OP(floor_divide, NULL, .real = floor_divide_reals, .integer = floor_d
 
 static double floor_modulo_reals(double a, double b) {
     double rest = fmod(a, b);
-    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+    if (rest == 0) return copysign(0, b);
+    return (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 INTEGER(floor_modulo_integers,
         (uint64_t)a - (uint64_t)floor_divide_integers(a, b, type) * (uint64_t)b)
 PNN_BINARY_OP(floor_modulo, NULL, .real = floor_modulo_reals, .integer = floor_modulo_integers,
               .fault = zero_divisor);
+
+INTEGER(remainder_integers, (uint64_t)a - (uint64_t)divide_integers(a, b, type) * (uint64_t)b)
+PNN_BINARY_OP(remainder, NULL, .real = fmod, .integer = remainder_integers, .fault = zero_divisor);
 
 PNN_BINARY_OP(atan2, NULL, .real = atan2);
 
@@ -132,6 +136,12 @@ PNN_BINARY_OP(logical_and, NULL, .logical = both);
 INTEGER(either, a || b)
 PNN_BINARY_OP(logical_or, NULL, .logical = either);
 
+INTEGER(shared_bits, (a & b))
+PNN_BINARY_OP(bitwise_and, NULL, .integer = shared_bits);
+
+INTEGER(joined_bits, a | b)
+PNN_BINARY_OP(bitwise_or, NULL, .integer = joined_bits);
+
 INTEGER(differing_bits, a ^ b)
 PNN_BINARY_OP(bitwise_xor, NULL, .integer = differing_bits, .logical = differing_bits);
 
@@ -142,3 +152,14 @@ static int64_t shift_right(int64_t a, int64_t b, pnn_type type) {
 }
 
 PNN_BINARY_OP(shift_right, NULL, .integer = shift_right);
+
+static bool shifts_all_out(int64_t b, pnn_type type) {
+    return (uint64_t)b >= 8 * pnn_type_size(type);
+}
+
+INTEGER(shift_out_left, shifts_all_out(b, type) ? 0 : (uint64_t)a << b)
+PNN_BINARY_OP(shift_out_left, NULL, .integer = shift_out_left);
+
+INTEGER(shift_out_right,
+        shifts_all_out(b, type) ? -pnn_integer_is_less(a, 0, type) : shift_right(a, b, type))
+PNN_BINARY_OP(shift_out_right, NULL, .integer = shift_out_right);

@@ -1,20 +1,23 @@
 #include "ops/elementwise/elements.h"
 
-/* Counts steps of the last place. A fraction that rounds up to 2 carries into the exponent. */
-static uint16_t narrow_to_float16(double value) {
-    enum { SIGN = 0x8000, INFINITE = 0x7c00, NOT_A_NUMBER = 0x7e00 };
-    int sign = signbit(value) ? SIGN : 0;
-    double magnitude = fabs(value);
-    if (!(magnitude < 0x1p16)) return (uint16_t)(sign | (isnan(value) ? NOT_A_NUMBER : INFINITE));
-    int exponent = magnitude < 0x1p-14 ? -14 : ilogb(magnitude);
-    int steps = (int)rint(ldexp(magnitude, 10 - exponent));
-    return (uint16_t)(sign | (((exponent + 14) << 10) + steps));
+/* To a float of 16 bits, `fraction_bits` of which follow the exponent. It counts steps of the last
+ * place. A fraction that rounds up to 2 carries into the exponent. */
+static uint16_t narrow(double value, int fraction_bits) {
+    int sign = signbit(value) ? 0x8000 : 0;
+    int infinite = 0x8000 - (1 << fraction_bits);
+    int bias = (1 << (14 - fraction_bits)) - 1;
+    if (isnan(value)) return (uint16_t)(sign | infinite | 1 << (fraction_bits - 1));
+    int exponent = (int)pnn_clamp(value == 0 ? INT32_MIN : ilogb(value), 1 - bias, bias + 1);
+    if (exponent > bias) return (uint16_t)(sign | infinite);
+    int steps = (int)rint(ldexp(fabs(value), fraction_bits - exponent));
+    return (uint16_t)(sign | (((exponent + bias - 1) << fraction_bits) + steps));
 }
 
 double pnn_load_real(pnn_type type, const void *data, size_t index) {
     switch (type) {
     case PNN_FLOAT32: return ((const float *)data)[index];
     case PNN_FLOAT16: return pnn_widen_float16(((const uint16_t *)data)[index]);
+    case PNN_BFLOAT16: return pnn_widen_bfloat16(((const uint16_t *)data)[index]);
     case PNN_FLOAT64: return ((const double *)data)[index];
     case PNN_COMPLEX64: return ((const float *)data)[2 * index];
     case PNN_UINT64: return (double)((const uint64_t *)data)[index];
@@ -35,7 +38,8 @@ static int64_t truncate_to(pnn_type type, double value) {
 void pnn_store_real(pnn_type type, void *data, size_t index, double value) {
     switch (type) {
     case PNN_FLOAT32: ((float *)data)[index] = (float)value; break;
-    case PNN_FLOAT16: ((uint16_t *)data)[index] = narrow_to_float16(value); break;
+    case PNN_FLOAT16: ((uint16_t *)data)[index] = narrow(value, 10); break;
+    case PNN_BFLOAT16: ((uint16_t *)data)[index] = narrow(value, 7); break;
     case PNN_FLOAT64: ((double *)data)[index] = value; break;
     case PNN_COMPLEX64:
         ((float *)data)[2 * index] = (float)value;

@@ -7,7 +7,8 @@
 #include "ops/rules.h"
 
 static inline bool pnn_is_real(pnn_type type) {
-    return type == PNN_FLOAT32 || type == PNN_FLOAT16 || type == PNN_FLOAT64;
+    return type == PNN_FLOAT32 || type == PNN_FLOAT16 || type == PNN_BFLOAT16 ||
+           type == PNN_FLOAT64;
 }
 
 /* Whether the elements stand for other numbers. A scale on a wider integer is ignored. */
@@ -29,6 +30,14 @@ static inline float pnn_widen_float16(uint16_t half) {
     memcpy(&magnitude, &bits, sizeof magnitude);
     if (exponent == 0) magnitude = (float)fraction * 0x1p-24F;
     return copysignf(magnitude, (float)(int16_t)half);
+}
+
+/* Bfloat16 is the upper half of a float32. */
+static inline float pnn_widen_bfloat16(uint16_t half) {
+    uint32_t bits = (uint32_t)half << 16;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 /* The stored value, whatever its scale. Of a complex number, the real part. */

@@ -49,8 +49,20 @@ PNN_UNARY_OP(rsqrt, NULL, 1 / sqrt(x), .eight_bit = pnn_quantized_rsqrt, .interp
              .not_positive = highest_output);
 PNN_UNARY_OP(exp, NULL, exp(x), .interpolates = true);
 PNN_UNARY_OP(log, NULL, log(x), .interpolates = true, .not_positive = lowest_output);
+PNN_UNARY_OP(expm1, NULL, expm1(x), );
+PNN_UNARY_OP(log1p, NULL, log1p(x), );
 PNN_UNARY_OP(sin, NULL, sin(x), );
 PNN_UNARY_OP(cos, NULL, cos(x), );
+PNN_UNARY_OP(tan, NULL, tan(x), );
+PNN_UNARY_OP(asin, NULL, asin(x), );
+PNN_UNARY_OP(acos, NULL, acos(x), );
+PNN_UNARY_OP(atan, NULL, atan(x), );
+PNN_UNARY_OP(sinh, NULL, sinh(x), );
+PNN_UNARY_OP(cosh, NULL, cosh(x), );
+PNN_UNARY_OP(asinh, NULL, asinh(x), );
+PNN_UNARY_OP(acosh, NULL, acosh(x), );
+PNN_UNARY_OP(atanh, NULL, atanh(x), );
+PNN_UNARY_OP(erf, NULL, erf(x), );
 
 /* ---- Activations ---- */
 
@@ -61,6 +73,7 @@ static const pnn_attribute_rule alpha_rules[] = {
 PNN_UNARY_OP(clamp, clamp_rules, x, .integer = same, SLOPES);
 PNN_UNARY_OP(leaky_relu, alpha_rules, x < 0 ? alpha * x : x, SLOPES);
 PNN_UNARY_OP(elu, alpha_rules, x < 0 ? alpha * expm1(x) : x, );
+PNN_UNARY_OP(softplus, NULL, fmax(x, REAL(0)) + log1p(exp(-fabs(x))), );
 PNN_UNARY_OP(logistic, NULL, 1 / (1 + exp(-x)), .sixteen_bit = pnn_quantized_logistic,
              .gives_q15 = true);
 PNN_UNARY_OP(tanh, NULL, tanh(x), .sixteen_bit = pnn_quantized_tanh, .gives_q15 = true);

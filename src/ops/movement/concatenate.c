@@ -2,6 +2,7 @@
 #include "ops/movement/concatenate.h"
 
 static const pnn_attribute_rule rules[] = {PNN_AXIS_RULE, {0}};
+static const pnn_attribute_rule split_rules[] = {PNN_AXIS_RULE, PNN_FLAG_RULE("uneven"), {0}};
 
 static pnn_status infer_concatenate(const pnn_node *node, pnn_error *error) {
     pnn_shape whole = pnn_input(node, 0)->shape;
@@ -75,13 +76,17 @@ static pnn_status infer_split(const pnn_node *node, pnn_error *error) {
     int axis;
     PNN_TRY(pnn_resolve_axis(pnn_node_integer(node, "axis"), part.rank, &axis, error));
     if (node->inputs[1]) return split_by_sizes(node, axis, error);
-    if (part.dims[axis] != PNN_OPEN) {
-        if ((size_t)part.dims[axis] % node->output_count != 0)
-            return pnn_fail(error, PNN_BAD_MODEL, "axis %d of %s does not split into %zu", axis,
-                            pnn_shape_text(&part).text, node->output_count);
-        part.dims[axis] /= (int64_t)node->output_count;
-    }
     for (size_t i = 0; i < node->output_count; i++) node->outputs[i]->info.shape = part;
+    if (part.dims[axis] == PNN_OPEN) return PNN_OK;
+    size_t left = (size_t)part.dims[axis];
+    if (left % node->output_count != 0 && !pnn_node_integer(node, "uneven"))
+        return pnn_fail(error, PNN_BAD_MODEL, "axis %d of %s does not split into %zu", axis,
+                        pnn_shape_text(&part).text, node->output_count);
+    size_t size = pnn_divide_up(left, node->output_count);
+    for (size_t i = 0; i < node->output_count; i++, left -= size) {
+        size = pnn_min(size, left);
+        node->outputs[i]->info.shape.dims[axis] = (int64_t)size;
+    }
     return PNN_OK;
 }
 
@@ -175,29 +180,29 @@ static pnn_status move_parts(const pnn_call *call) {
     return PNN_OK;
 }
 
-#define PARTS_OP(op_name)                                                                          \
-    .name = (op_name), .required_inputs = 1, .attributes = rules, .check = check,                  \
+#define PARTS_OP(op_name, op_rules)                                                                \
+    .name = (op_name), .required_inputs = 1, .attributes = (op_rules), .check = check,             \
     .reference = move_parts, .units = pnn_count_runs
 
 const pnn_op pnn_op_concatenate = {
-    PARTS_OP("concatenate"),
+    PARTS_OP("concatenate", rules),
     .optional_inputs = PNN_ANY_COUNT,
     .infer = infer_concatenate,
 };
 
 const pnn_op pnn_op_stack = {
-    PARTS_OP("stack"),
+    PARTS_OP("stack", rules),
     .optional_inputs = PNN_ANY_COUNT,
     .infer = infer_stack,
 };
 
 const pnn_op pnn_op_split = {
-    PARTS_OP("split"),      .optional_inputs = 1, .outputs = PNN_ANY_COUNT,
-    .shape_inputs = 1 << 1, .infer = infer_split,
+    PARTS_OP("split", split_rules), .optional_inputs = 1, .outputs = PNN_ANY_COUNT,
+    .shape_inputs = 1 << 1,         .infer = infer_split, .rank = pnn_same_rank,
 };
 
 const pnn_op pnn_op_unstack = {
-    PARTS_OP("unstack"),
+    PARTS_OP("unstack", rules),
     .outputs = PNN_ANY_COUNT,
     .infer = infer_unstack,
 };

@@ -2,7 +2,12 @@
 #include "ops/movement/gather.h"
 
 static const pnn_attribute_rule rules[] = {
-    PNN_AXIS_RULE, {.name = "batch_dims", .lowest = -PNN_MAX_RANK, .highest = PNN_MAX_RANK}, {0}};
+    PNN_AXIS_RULE,
+    {.name = "batch_dims", .lowest = -PNN_MAX_RANK, .highest = PNN_MAX_RANK},
+    PNN_NEGATIVE_INDEXES_RULE,
+    {0}};
+static const pnn_attribute_rule tuple_rules[] = {
+    {.name = "batch_dims", .highest = PNN_MAX_RANK}, PNN_NEGATIVE_INDEXES_RULE, {0}};
 
 static int batch_dims(const pnn_node *node) {
     int count = (int)pnn_node_integer(node, "batch_dims");
@@ -32,14 +37,19 @@ static pnn_status infer_gather(const pnn_node *node, pnn_error *error) {
 static pnn_status infer_gather_nd(const pnn_node *node, pnn_error *error) {
     const pnn_shape *input = &pnn_input(node, 0)->shape;
     const pnn_shape *indexes = &pnn_input(node, 1)->shape;
-    if (indexes->rank == 0 || indexes->dims[indexes->rank - 1] > input->rank)
+    int shared = batch_dims(node);
+    bool fits = shared < indexes->rank && shared <= input->rank &&
+                indexes->dims[indexes->rank - 1] <= input->rank - shared;
+    for (int i = 0; fits && i < shared; i++)
+        fits = pnn_dims_agree(input->dims[i], indexes->dims[i]);
+    if (!fits)
         return pnn_fail(error, PNN_BAD_MODEL, "indexes of shape %s are not positions in %s",
                         pnn_shape_text(indexes).text, pnn_shape_text(input).text);
     int length = (int)indexes->dims[indexes->rank - 1];
     pnn_shape shape = {.rank = length == PNN_OPEN ? PNN_OPEN : 0};
     if (length != PNN_OPEN) {
         PNN_TRY(pnn_append_dims(&shape, indexes, 0, indexes->rank - 1, error));
-        PNN_TRY(pnn_append_dims(&shape, input, length, input->rank, error));
+        PNN_TRY(pnn_append_dims(&shape, input, shared + length, input->rank, error));
     }
     pnn_output(node)->shape = shape;
     return PNN_OK;
@@ -59,8 +69,8 @@ pnn_gathering pnn_gathering_of(const pnn_node *node) {
     const pnn_shape *input = &pnn_input(node, 0)->shape;
     const pnn_shape *indexes = &pnn_input(node, 1)->shape;
     bool has_tuples = node->op == &pnn_op_gather_nd;
-    int axis = has_tuples ? 0 : pnn_node_axis(node);
-    int shared = has_tuples ? 0 : batch_dims(node);
+    int shared = batch_dims(node);
+    int axis = has_tuples ? shared : pnn_node_axis(node);
     int length = has_tuples ? (int)indexes->dims[indexes->rank - 1] : 1;
     pnn_gathering gathering = {.tables = pnn_span(input, 0, axis),
                                .tables_in_batch = pnn_span(input, shared, axis),
@@ -97,11 +107,13 @@ static pnn_status gather(const pnn_call *call) {
     pnn_gathering gathering = pnn_gathering_of(call->node);
     size_t rows = (size_t)pnn_shape_elements(&gathering.rows);
     size_t length = gathering.row_length;
+    pnn_indexes indexes = pnn_indexes_of(call->node, call->inputs, 1);
     for (size_t unit = call->begin; unit < call->end; unit++) {
         size_t table = unit / gathering.picks;
         size_t tuple = table / gathering.tables_in_batch * gathering.picks + unit % gathering.picks;
         size_t row;
-        PNN_TRY(pnn_load_position(call, 1, tuple, gathering.rows.rank, &gathering.rows, &row));
+        PNN_TRY(pnn_load_position(&indexes, tuple, gathering.rows.rank, &gathering.rows, &row,
+                                  call->error));
         size_t first = (table * rows + row) * length;
         if (pnn_input(call->node, 0)->type == pnn_output(call->node)->type)
             pnn_move(call, unit * length, call->inputs[0], first, length);
@@ -126,6 +138,7 @@ const pnn_op pnn_op_gather_nd = {
     .name = "gather_nd",
     .required_inputs = 2,
     .flags = PNN_OP_TAKES_INT4,
+    .attributes = tuple_rules,
     .infer = infer_gather_nd,
     .check = check,
     .reference = gather,

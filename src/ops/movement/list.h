@@ -11,6 +11,7 @@
     X(depth_to_space)                                                                              \
     X(reverse)                                                                                     \
     X(slice)                                                                                       \
+    X(slice_axes)                                                                                  \
     X(space_to_batch)                                                                              \
     X(space_to_depth)                                                                              \
     X(strided_slice)                                                                               \
@@ -24,11 +25,14 @@
     X(concatenate)                                                                                 \
     X(diagonal_matrix)                                                                             \
     X(dilate)                                                                                      \
+    X(edge_pad)                                                                                    \
     X(expand_dims)                                                                                 \
     X(gather)                                                                                      \
+    X(gather_elements)                                                                             \
     X(gather_nd)                                                                                   \
     X(mirror_pad)                                                                                  \
     X(one_hot)                                                                                     \
+    X(pack_digits)                                                                                 \
     X(pad)                                                                                         \
     X(pad_with)                                                                                    \
     X(range)                                                                                       \
@@ -41,8 +45,12 @@
     X(split)                                                                                       \
     X(squeeze)                                                                                     \
     X(stack)                                                                                       \
+    X(unpack_digits)                                                                               \
     X(unstack)                                                                                     \
-    X(update_slice)
+    X(update_elements)                                                                             \
+    X(update_nd)                                                                                   \
+    X(update_slice)                                                                                \
+    X(wrap_pad)
 /* clang-format on */
 
 #endif

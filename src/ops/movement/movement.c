@@ -60,6 +60,13 @@ pnn_status pnn_read_axis_set(const pnn_node *node, size_t input, int rank, unsig
     return PNN_OK;
 }
 
+int pnn_same_rank(const pnn_node *node) { return pnn_input(node, 0)->shape.rank; }
+
+int pnn_listed_rank(const pnn_node *node) {
+    int64_t count = pnn_shape_elements(&pnn_input(node, 1)->shape);
+    return count <= PNN_MAX_RANK ? (int)count : PNN_OPEN;
+}
+
 const char *pnn_check_moved(const pnn_node *node, size_t input) {
     pnn_type type = pnn_output(node)->type;
     return type == pnn_input(node, input)->type && type != PNN_TYPE_UNKNOWN
@@ -81,14 +88,29 @@ pnn_element pnn_real_zero(const pnn_tensor_info *info) {
     return zero;
 }
 
-pnn_status pnn_load_position(const pnn_call *call, size_t input, size_t tuple, int length,
-                             const pnn_shape *shape, size_t *position) {
+pnn_indexes pnn_indexes_of(const pnn_node *node, void *const *inputs, size_t input) {
+    const pnn_attribute *negative = pnn_node_attribute(node, "negative_indexes");
+    pnn_type type = pnn_input(node, input)->type;
+    return (pnn_indexes){type, inputs[input], negative && negative->integer && type != PNN_UINT64};
+}
+
+pnn_status pnn_load_place(const pnn_indexes *indexes, size_t which, int64_t size, size_t *place,
+                          pnn_error *error) {
+    int64_t index = pnn_load_integer(indexes->type, indexes->data, which);
+    *place = (size_t)(index < 0 && indexes->may_be_negative ? index + size : index);
+    if (*place < (size_t)size) return PNN_OK;
+    return pnn_fail(error, PNN_BAD_VALUE, "index %" PRId64 " is outside a dimension of %" PRId64,
+                    index, size);
+}
+
+pnn_status pnn_load_position(const pnn_indexes *indexes, size_t tuple, int length,
+                             const pnn_shape *shape, size_t *position, pnn_error *error) {
     *position = 0;
     for (int axis = 0; axis < length; axis++) {
-        size_t index;
-        PNN_TRY(pnn_load_index(call, input, tuple * (size_t)length + (size_t)axis,
-                               shape->dims[axis], &index));
-        *position = *position * (size_t)shape->dims[axis] + index;
+        size_t place;
+        PNN_TRY(pnn_load_place(indexes, tuple * (size_t)length + (size_t)axis, shape->dims[axis],
+                               &place, error));
+        *position = *position * (size_t)shape->dims[axis] + place;
     }
     return PNN_OK;
 }

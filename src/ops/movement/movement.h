@@ -38,6 +38,10 @@ PNN_CHECKED pnn_status pnn_read_sizes(const pnn_node *node, size_t input, int64_
 PNN_CHECKED pnn_status pnn_read_axis_set(const pnn_node *node, size_t input, int rank,
                                          unsigned *axes, pnn_error *error);
 
+/* Rules for `rank`: the first input's, and the number of elements of the second. */
+int pnn_same_rank(const pnn_node *node);
+int pnn_listed_rank(const pnn_node *node);
+
 /* ---- Types. Each check returns NULL or a reason. ---- */
 
 /* The input has the first output's type. Stored values are moved, whatever their scales. */
@@ -66,9 +70,27 @@ static inline void pnn_move(const pnn_call *call, size_t to, const void *source,
     memcpy((char *)call->outputs[0] + to * size, (const char *)source + first * size, count * size);
 }
 
-/* Reads the `tuple`th group of `length` indexes in an input. They are a position on the leading
+/* clang-format off */
+#define PNN_NEGATIVE_INDEXES_RULE PNN_FLAG_RULE("negative_indexes")
+/* clang-format on */
+
+/* An input that holds indexes. */
+typedef struct pnn_indexes {
+    pnn_type type;
+    const void *data;
+    bool may_be_negative; /* Those count from the end. */
+} pnn_indexes;
+
+pnn_indexes pnn_indexes_of(const pnn_node *node, void *const *inputs, size_t input);
+
+/* Fails with PNN_BAD_VALUE unless the `which`th index is on an axis of that size. */
+PNN_CHECKED pnn_status pnn_load_place(const pnn_indexes *indexes, size_t which, int64_t size,
+                                      size_t *place, pnn_error *error);
+
+/* Reads the `tuple`th group of `length` indexes. They are a position on the leading
  * axes of `shape`, whose number among all such positions is the result. */
-PNN_CHECKED pnn_status pnn_load_position(const pnn_call *call, size_t input, size_t tuple,
-                                         int length, const pnn_shape *shape, size_t *position);
+PNN_CHECKED pnn_status pnn_load_position(const pnn_indexes *indexes, size_t tuple, int length,
+                                         const pnn_shape *shape, size_t *position,
+                                         pnn_error *error);
 
 #endif

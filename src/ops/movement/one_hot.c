@@ -20,6 +20,8 @@ static pnn_status infer(const pnn_node *node, pnn_error *error) {
     return PNN_OK;
 }
 
+static int rank(const pnn_node *node) { return pnn_same_rank(node) + 1; }
+
 static const char *check(const pnn_node *node) {
     const char *reason = pnn_check_moved_by_index(node, ON, INDEXES);
     return reason ? reason : pnn_check_moved(node, OFF);
@@ -46,6 +48,7 @@ const pnn_op pnn_op_one_hot = {
     .shape_inputs = 1 << DEPTH,
     .attributes = rules,
     .infer = infer,
+    .rank = rank,
     .check = check,
     .reference = one_hot,
 };

@@ -32,16 +32,25 @@ static pnn_status infer_pad_with(const pnn_node *node, pnn_error *error) {
     return infer_pad(node, error);
 }
 
-static pnn_status infer_mirror_pad(const pnn_node *node, pnn_error *error) {
+pnn_margin pnn_node_margin(const pnn_node *node) {
+    if (node->op == &pnn_op_edge_pad) return PNN_MARGIN_EDGE;
+    if (node->op == &pnn_op_wrap_pad) return PNN_MARGIN_WRAPPED;
+    if (node->op != &pnn_op_mirror_pad) return PNN_MARGIN_FILLED;
+    return pnn_node_integer(node, "repeat_edge") ? PNN_MARGIN_REFLECTED_WITH_EDGE
+                                                 : PNN_MARGIN_REFLECTED;
+}
+
+static pnn_status infer_repeating_pad(const pnn_node *node, pnn_error *error) {
     PNN_TRY(infer_pad(node, error));
     const pnn_shape *input = &pnn_input(node, 0)->shape;
+    bool mirrors = node->op == &pnn_op_mirror_pad;
     for (int axis = 0; axis < input->rank; axis++) {
         size_t amount =
             pnn_max((size_t)pnn_pad_before(node, axis), (size_t)pnn_pad_after(node, axis));
-        if (amount && input->dims[axis] != PNN_OPEN &&
-            amount + !pnn_node_integer(node, "repeat_edge") > (size_t)input->dims[axis])
-            return pnn_fail(error, PNN_BAD_MODEL, "axis %d of %s is too short to mirror %zu", axis,
-                            pnn_shape_text(input).text, amount);
+        size_t needed = mirrors ? amount + !pnn_node_integer(node, "repeat_edge") : 1;
+        if (amount && input->dims[axis] != PNN_OPEN && needed > (size_t)input->dims[axis])
+            return pnn_fail(error, PNN_BAD_MODEL, "axis %d of %s is too short to %s %zu", axis,
+                            pnn_shape_text(input).text, mirrors ? "mirror" : "repeat", amount);
     }
     return PNN_OK;
 }
@@ -71,12 +80,8 @@ static const char *check_with_value(const pnn_node *node) {
 typedef int64_t placement(const pnn_node *node, int axis, int64_t position);
 
 static int64_t shifted(const pnn_node *node, int axis, int64_t position) {
-    return position - pnn_pad_before(node, axis);
-}
-
-static int64_t mirrored(const pnn_node *node, int axis, int64_t position) {
-    return pnn_mirror(shifted(node, axis, position), pnn_input(node, 0)->shape.dims[axis],
-                      pnn_node_integer(node, "repeat_edge"));
+    return pnn_margin_source(pnn_node_margin(node), position - pnn_pad_before(node, axis),
+                             pnn_input(node, 0)->shape.dims[axis]);
 }
 
 static int64_t spread(const pnn_node *node, int axis, int64_t position) {
@@ -109,10 +114,6 @@ static pnn_status pad(const pnn_call *call) {
 static pnn_status pad_with(const pnn_call *call) { return lay_out(call, shifted, call->inputs[2]); }
 static pnn_status dilate(const pnn_call *call) { return lay_out(call, spread, call->inputs[2]); }
 
-static pnn_status mirror_pad(const pnn_call *call) {
-    return lay_out(call, mirrored, &(pnn_element){0});
-}
-
 static const pnn_attribute_rule mirror_rules[] = {PNN_FLAG_RULE("repeat_edge"), {0}};
 
 const pnn_op pnn_op_pad = {
@@ -120,6 +121,7 @@ const pnn_op pnn_op_pad = {
     .required_inputs = 2,
     .shape_inputs = 1 << 1,
     .infer = infer_pad,
+    .rank = pnn_same_rank,
     .check = check_pad,
     .reference = pad,
 };
@@ -129,25 +131,25 @@ const pnn_op pnn_op_pad_with = {
     .required_inputs = 3,
     .shape_inputs = 1 << 1,
     .infer = infer_pad_with,
+    .rank = pnn_same_rank,
     .check = check_with_value,
     .reference = pad_with,
 };
 
-const pnn_op pnn_op_mirror_pad = {
-    .name = "mirror_pad",
-    .required_inputs = 2,
-    .shape_inputs = 1 << 1,
-    .attributes = mirror_rules,
-    .infer = infer_mirror_pad,
-    .check = pnn_check_first_moved,
-    .reference = mirror_pad,
-};
+#define REPEATING_PAD(op_name)                                                                     \
+    .name = (op_name), .required_inputs = 2, .shape_inputs = 1 << 1, .infer = infer_repeating_pad, \
+    .rank = pnn_same_rank, .check = pnn_check_first_moved, .reference = pad
+
+const pnn_op pnn_op_mirror_pad = {REPEATING_PAD("mirror_pad"), .attributes = mirror_rules};
+const pnn_op pnn_op_edge_pad = {REPEATING_PAD("edge_pad")};
+const pnn_op pnn_op_wrap_pad = {REPEATING_PAD("wrap_pad")};
 
 const pnn_op pnn_op_dilate = {
     .name = "dilate",
     .required_inputs = 3,
     .shape_inputs = 1 << 1,
     .infer = infer_dilate,
+    .rank = pnn_same_rank,
     .check = check_with_value,
     .reference = dilate,
 };

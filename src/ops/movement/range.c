@@ -1,26 +1,32 @@
 /* Evenly spaced numbers, from a start up to a limit. */
+#include "ops/elementwise/elements.h"
 #include "ops/movement/movement.h"
 
 enum { START = 0, LIMIT = 1, STEP = 2 };
 
+static bool is_float(pnn_type type) { return type == PNN_FLOAT32 || type == PNN_FLOAT64; }
+
 static const char *check(const pnn_node *node) {
     pnn_type type = pnn_output(node)->type;
     const char *reason = NULL;
-    if (type != PNN_FLOAT32 && !pnn_is_index_type(type))
-        reason = "it takes float32, int32 or int64";
+    if (!is_float(type) && !pnn_is_index_type(type))
+        reason = "it takes float32, float64, int32 or int64";
     for (size_t i = START; i <= STEP && !reason; i++) reason = pnn_check_moved(node, i);
     return reason;
 }
 
-static float real_operand(const pnn_node *node, size_t input) {
-    return *(const float *)node->inputs[input]->data;
+static double real_operand(const pnn_node *node, size_t input) {
+    return pnn_load_real(pnn_output(node)->type, node->inputs[input]->data, 0);
 }
 
 /* Not finite if the step is 0. */
 static double count_elements(const pnn_node *node) {
-    if (pnn_output(node)->type == PNN_FLOAT32)
-        return ceilf((real_operand(node, LIMIT) - real_operand(node, START)) /
-                     real_operand(node, STEP));
+    pnn_type type = pnn_output(node)->type;
+    if (is_float(type)) {
+        double span = real_operand(node, LIMIT) - real_operand(node, START);
+        double step = real_operand(node, STEP);
+        return type == PNN_FLOAT32 ? ceilf((float)span / (float)step) : ceil(span / step);
+    }
     int64_t start = pnn_shape_operand(node, START, 0);
     int64_t limit = pnn_shape_operand(node, LIMIT, 0);
     int64_t step = pnn_shape_operand(node, STEP, 0);
@@ -46,13 +52,18 @@ static pnn_status infer(const pnn_node *node, pnn_error *error) {
     return PNN_OK;
 }
 
+static int rank(const pnn_node *node) {
+    (void)node;
+    return 1;
+}
+
 static pnn_status range(const pnn_call *call) {
     const pnn_node *node = call->node;
     pnn_type type = pnn_output(node)->type;
     for (size_t i = call->begin; i < call->end; i++)
-        if (type == PNN_FLOAT32)
-            ((float *)call->outputs[0])[i] =
-                (float)(real_operand(node, START) + (double)i * real_operand(node, STEP));
+        if (is_float(type))
+            pnn_store_real(type, call->outputs[0], i,
+                           real_operand(node, START) + (double)i * real_operand(node, STEP));
         else
             pnn_store_integer(type, call->outputs[0], i,
                               (int64_t)((uint64_t)pnn_shape_operand(node, START, 0) +
@@ -65,6 +76,7 @@ const pnn_op pnn_op_range = {
     .required_inputs = 3,
     .value_inputs = 1 << START | 1 << LIMIT | 1 << STEP,
     .infer = infer,
+    .rank = rank,
     .check = check,
     .reference = range,
 };

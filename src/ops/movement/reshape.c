@@ -14,6 +14,8 @@ static int64_t remaining_size(pnn_shape input, pnn_shape given) {
     return known > 0 && elements % known == 0 ? elements / known : PNN_OPEN;
 }
 
+static const pnn_attribute_rule reshape_rules[] = {PNN_FLAG_RULE("copy_zeros"), {0}};
+
 static pnn_status infer_reshape(const pnn_node *node, pnn_error *error) {
     size_t rank = pnn_tensor_elements(node->inputs[1]);
     if (rank > PNN_MAX_RANK)
@@ -28,13 +30,26 @@ static pnn_status infer_reshape(const pnn_node *node, pnn_error *error) {
         open = &shape.dims[i];
         given.dims[i] = 1;
     }
+    /* A copied dimension cancels, so the others are found even if it is open or 0. */
     const pnn_shape *input = &pnn_input(node, 0)->shape;
-    int64_t elements = pnn_shape_elements(input);
+    pnn_shape rest = *input;
+    bool copies = pnn_node_integer(node, "copy_zeros");
+    bool may_be_empty = false;
+    for (int axis = 0; copies && axis < shape.rank; axis++) {
+        if (shape.dims[axis] != 0) continue;
+        if (axis >= input->rank)
+            return pnn_fail(error, PNN_BAD_MODEL, "%s has no dimension %d to copy",
+                            pnn_shape_text(input).text, axis);
+        shape.dims[axis] = input->dims[axis];
+        may_be_empty |= input->dims[axis] <= 0;
+        rest.dims[axis] = given.dims[axis] = 1;
+    }
+    int64_t elements = pnn_shape_elements(&rest);
     int64_t known = pnn_shape_elements(&given);
     bool fits = known != PNN_OPEN;
     if (fits && elements != PNN_OPEN) {
-        if (open) *open = remaining_size(*input, given);
-        fits = open ? *open != PNN_OPEN : elements == known;
+        if (open) *open = remaining_size(rest, given);
+        fits = open ? *open != PNN_OPEN : elements == known || may_be_empty;
     }
     if (!fits)
         return pnn_fail(error, PNN_BAD_MODEL, "%s cannot be reshaped to %s",
@@ -80,12 +95,24 @@ static pnn_status infer_expand_dims(const pnn_node *node, pnn_error *error) {
     return PNN_OK;
 }
 
+static int squeezed_rank(const pnn_node *node) {
+    int listed = node->inputs[1] ? pnn_listed_rank(node) : PNN_OPEN;
+    return listed == PNN_OPEN ? PNN_OPEN : pnn_same_rank(node) - listed;
+}
+
+static int expanded_rank(const pnn_node *node) {
+    int listed = pnn_listed_rank(node);
+    return listed == PNN_OPEN ? PNN_OPEN : pnn_same_rank(node) + listed;
+}
+
 const pnn_op pnn_op_reshape = {
     .name = "reshape",
     .required_inputs = 2,
     .flags = PNN_OP_VIEW,
     .shape_inputs = 1 << 1,
+    .attributes = reshape_rules,
     .infer = infer_reshape,
+    .rank = pnn_listed_rank,
     .check = pnn_check_first_moved,
 };
 
@@ -96,6 +123,7 @@ const pnn_op pnn_op_squeeze = {
     .flags = PNN_OP_VIEW,
     .shape_inputs = 1 << 1,
     .infer = infer_squeeze,
+    .rank = squeezed_rank,
     .check = pnn_check_first_moved,
 };
 
@@ -105,5 +133,6 @@ const pnn_op pnn_op_expand_dims = {
     .flags = PNN_OP_VIEW,
     .shape_inputs = 1 << 1,
     .infer = infer_expand_dims,
+    .rank = expanded_rank,
     .check = pnn_check_first_moved,
 };

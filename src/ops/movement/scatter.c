@@ -65,10 +65,11 @@ static pnn_status scatter_nd(const pnn_call *call) {
     for (size_t row = 0; row < rows; row++)
         for (size_t i = call->begin; i < call->end; i++)
             pnn_move(call, row * length + i, &zero, 0, 1);
+    pnn_indexes tuples = pnn_indexes_of(call->node, call->inputs, INDEXES);
     for (size_t tuple = 0; tuple < pnn_span(indexes, 0, indexes->rank - 1); tuple++) {
         size_t row;
-        PNN_TRY(pnn_load_position(call, INDEXES, tuple, tuple_length(call->node), &output->shape,
-                                  &row));
+        PNN_TRY(pnn_load_position(&tuples, tuple, tuple_length(call->node), &output->shape, &row,
+                                  call->error));
         for (size_t i = call->begin; i < call->end; i++)
             accumulate(call, row * length + i, tuple * length + i);
     }
@@ -106,9 +107,10 @@ static pnn_status sparse_to_dense(const pnn_call *call) {
     bool shares_value = pnn_input(call->node, VALUES)->shape.rank == 0;
     size_t elements = (size_t)pnn_shape_elements(shape);
     for (size_t i = 0; i < elements; i++) pnn_move(call, i, call->inputs[BACKGROUND], 0, 1);
+    pnn_indexes tuples = pnn_indexes_of(call->node, call->inputs, INDEXES);
     for (size_t tuple = 0; tuple < (size_t)count_positions(call->node); tuple++) {
         size_t position;
-        PNN_TRY(pnn_load_position(call, INDEXES, tuple, shape->rank, shape, &position));
+        PNN_TRY(pnn_load_position(&tuples, tuple, shape->rank, shape, &position, call->error));
         pnn_move(call, position, call->inputs[VALUES], shares_value ? 0 : tuple, 1);
     }
     return PNN_OK;

@@ -62,7 +62,7 @@ pnn_status pnn_trace_reverse(const pnn_node *node, pnn_shape *shape, pnn_walk *w
 
 /* ---- NumPy's basic indexing. Each entry is a range, an index, a new axis or an ellipsis. ---- */
 
-enum { BEGINS = 1, ENDS = 2, STEPS = 3, MOST_ENTRIES = 32 };
+enum { BEGINS = 1, ENDS = 2, STEPS = 3, AXES = 4, MOST_ENTRIES = 32 };
 
 /* clang-format off */
 #define MASK_RULE(mask) {.name = (mask), .highest = UINT32_MAX}
@@ -79,7 +79,7 @@ static const pnn_attribute_rule strided_rules[] = {
 };
 
 static bool is_masked(const pnn_node *node, const char *mask, size_t entry) {
-    return pnn_node_integer(node, mask) >> entry & 1;
+    return node->op == &pnn_op_strided_slice && pnn_node_integer(node, mask) >> entry & 1;
 }
 
 /* Values this far outside any axis all act alike, and their sums cannot overflow. */
@@ -118,7 +118,7 @@ static pnn_status take_range(const pnn_node *node, size_t entry, int axis, pnn_s
         begin = place(read_entry(node, BEGINS, entry), size, backwards);
     if (!is_masked(node, "end_mask", entry)) {
         int64_t given = read_entry(node, ENDS, entry);
-        end = pnn_node_integer(node, "relative_ends")
+        end = is_masked(node, "relative_ends", 0)
                   ? pnn_clamp(begin + given, -backwards, size - backwards)
                   : place(given, size, backwards);
     }
@@ -165,8 +165,37 @@ pnn_status pnn_trace_strided_slice(const pnn_node *node, pnn_shape *shape, pnn_w
     return take_whole(input, axis, input->rank, shape, walk, error);
 }
 
-const pnn_op pnn_op_slice = {PNN_WALKING_OP("slice", 3)};
-const pnn_op pnn_op_crop = {PNN_WALKING_OP("crop", 2)};
-const pnn_op pnn_op_reverse = {PNN_WALKING_OP("reverse", 2)};
+static int strided_rank(const pnn_node *node) {
+    bool keeps_axes =
+        !pnn_node_integer(node, "index_mask") && !pnn_node_integer(node, "new_axis_mask");
+    return keeps_axes ? pnn_same_rank(node) : PNN_OPEN;
+}
+
+/* ---- A range on each of the listed axes ---- */
+
+pnn_status pnn_trace_slice_axes(const pnn_node *node, pnn_shape *shape, pnn_walk *walk,
+                                pnn_error *error) {
+    const pnn_shape *input = &pnn_input(node, 0)->shape;
+    size_t count = pnn_tensor_elements(node->inputs[BEGINS]);
+    PNN_TRY(pnn_require_elements(node, ENDS, (int64_t)count, "ends", error));
+    PNN_TRY(pnn_require_elements(node, STEPS, (int64_t)count, "steps", error));
+    PNN_TRY(pnn_require_elements(node, AXES, (int64_t)count, "axes", error));
+    size_t entries[PNN_MAX_RANK] = {0}; /* One more than each axis's. */
+    for (size_t entry = 0; entry < count; entry++) {
+        int axis;
+        PNN_TRY(pnn_resolve_axis(pnn_shape_operand(node, AXES, entry), input->rank, &axis, error));
+        if (entries[axis]) return pnn_fail(error, PNN_BAD_MODEL, "it names axis %d twice", axis);
+        entries[axis] = entry + 1;
+    }
+    for (int axis = 0; axis < input->rank; axis++)
+        PNN_TRY(entries[axis] ? take_range(node, entries[axis] - 1, axis, shape, walk, error)
+                              : take_whole(input, axis, axis + 1, shape, walk, error));
+    return PNN_OK;
+}
+
+const pnn_op pnn_op_slice = {PNN_WALKING_OP("slice", 3), .rank = pnn_same_rank};
+const pnn_op pnn_op_crop = {PNN_WALKING_OP("crop", 2), .rank = pnn_same_rank};
+const pnn_op pnn_op_reverse = {PNN_WALKING_OP("reverse", 2), .rank = pnn_same_rank};
 const pnn_op pnn_op_strided_slice = {PNN_WALKING_OP("strided_slice", 4),
-                                     .attributes = strided_rules};
+                                     .attributes = strided_rules, .rank = strided_rank};
+const pnn_op pnn_op_slice_axes = {PNN_WALKING_OP("slice_axes", 5), .rank = pnn_same_rank};

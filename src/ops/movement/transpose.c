@@ -28,10 +28,13 @@ static pnn_status divide_dim(pnn_shape *shape, int axis, int64_t divisor, pnn_er
     return PNN_OK;
 }
 
-/* ---- Between square blocks of pixels and channels, which run by row, column and channel ---- */
+/* ---- Between square blocks of pixels and channels, which run by row, column and channel, or with
+ * "by_channel" by channel, row and column ---- */
 
 static const pnn_attribute_rule block_rules[] = {
-    {.name = "block", .standard = 1, .lowest = 1, .highest = INT16_MAX}, {0}};
+    {.name = "block", .standard = 1, .lowest = 1, .highest = INT16_MAX},
+    PNN_FLAG_RULE("by_channel"),
+    {0}};
 
 pnn_status pnn_trace_depth_to_space(const pnn_node *node, pnn_shape *shape, pnn_walk *walk,
                                     pnn_error *error) {
@@ -42,11 +45,13 @@ pnn_status pnn_trace_depth_to_space(const pnn_node *node, pnn_shape *shape, pnn_
     PNN_TRY(divide_dim(shape, 3, block * block, error));
     for (int axis = 1; axis <= 2; axis++)
         shape->dims[axis] = pnn_multiply_dims(input->dims[axis], block);
-    int64_t block_row = block * shape->dims[3];
+    bool by_channel = pnn_node_integer(node, "by_channel");
+    size_t column_stride = by_channel ? 1 : (size_t)shape->dims[3];
     pnn_walk_add(walk, pnn_shape_product(input, 0, 2), pnn_axis_stride(input, 1));
-    pnn_walk_add(walk, block, (size_t)block_row);
+    pnn_walk_add(walk, block, (size_t)block * column_stride);
     pnn_walk_add(walk, input->dims[2], pnn_axis_stride(input, 2));
-    pnn_walk_add(walk, block_row, 1);
+    pnn_walk_add(walk, block, column_stride);
+    pnn_walk_add(walk, shape->dims[3], by_channel ? (size_t)(block * block) : 1);
     return PNN_OK;
 }
 
@@ -58,11 +63,13 @@ pnn_status pnn_trace_space_to_depth(const pnn_node *node, pnn_shape *shape, pnn_
     *shape = *input;
     for (int axis = 1; axis <= 2; axis++) PNN_TRY(divide_dim(shape, axis, block, error));
     shape->dims[3] = pnn_multiply_dims(input->dims[3], block * block);
-    int64_t block_row = block * input->dims[3];
+    bool by_channel = pnn_node_integer(node, "by_channel");
     pnn_walk_add(walk, pnn_shape_product(shape, 0, 2), (size_t)block * pnn_axis_stride(input, 1));
-    pnn_walk_add(walk, shape->dims[2], (size_t)block_row);
+    pnn_walk_add(walk, shape->dims[2], (size_t)block * pnn_axis_stride(input, 2));
+    if (by_channel) pnn_walk_add(walk, input->dims[3], 1);
     pnn_walk_add(walk, block, pnn_axis_stride(input, 1));
-    pnn_walk_add(walk, block_row, 1);
+    pnn_walk_add(walk, block, pnn_axis_stride(input, 2));
+    if (!by_channel) pnn_walk_add(walk, input->dims[3], 1);
     return PNN_OK;
 }
 
@@ -115,10 +122,10 @@ pnn_status pnn_trace_space_to_batch(const pnn_node *node, pnn_shape *shape, pnn_
     return PNN_OK;
 }
 
-const pnn_op pnn_op_transpose = {PNN_WALKING_OP("transpose", 2)};
+const pnn_op pnn_op_transpose = {PNN_WALKING_OP("transpose", 2), .rank = pnn_same_rank};
 const pnn_op pnn_op_depth_to_space = {PNN_WALKING_OP("depth_to_space", 1),
                                       .attributes = block_rules};
 const pnn_op pnn_op_space_to_depth = {PNN_WALKING_OP("space_to_depth", 1),
                                       .attributes = block_rules};
-const pnn_op pnn_op_batch_to_space = {PNN_WALKING_OP("batch_to_space", 2)};
-const pnn_op pnn_op_space_to_batch = {PNN_WALKING_OP("space_to_batch", 2)};
+const pnn_op pnn_op_batch_to_space = {PNN_WALKING_OP("batch_to_space", 2), .rank = pnn_same_rank};
+const pnn_op pnn_op_space_to_batch = {PNN_WALKING_OP("space_to_batch", 2), .rank = pnn_same_rank};

@@ -19,15 +19,20 @@ static pnn_status read_picks(const pnn_task *task, size_t first_tuple, size_t co
                              pnn_error *error) {
     const gather_step *step = task->config;
     const pnn_shape *rows = &step->gathering.rows;
-    if (rows->rank == 1 && pnn_input(step->node, 1)->type == PNN_INT32) {
-        const uint32_t *indexes = (const uint32_t *)task->slots[1] + first_tuple;
+    pnn_type type = pnn_input(step->node, 1)->type;
+    if (rows->rank == 1 && pnn_is_index_type(type)) {
+        const uint32_t *narrow = task->slots[1];
+        const uint64_t *wide = task->slots[1];
         size_t highest = 0;
-        for (size_t i = 0; i < count; i++) highest = pnn_max(highest, picks[i] = indexes[i]);
+        for (size_t i = 0; i < count; i++) {
+            picks[i] = type == PNN_INT32 ? narrow[first_tuple + i] : wide[first_tuple + i];
+            highest = pnn_max(highest, picks[i]);
+        }
         if (highest < step->table_rows) return PNN_OK;
     }
-    pnn_call call = {.node = step->node, .inputs = task->slots, .error = error};
+    pnn_indexes indexes = pnn_indexes_of(step->node, task->slots, 1);
     for (size_t i = 0; i < count; i++)
-        PNN_TRY(pnn_load_position(&call, 1, first_tuple + i, rows->rank, rows, &picks[i]));
+        PNN_TRY(pnn_load_position(&indexes, first_tuple + i, rows->rank, rows, &picks[i], error));
     return PNN_OK;
 }
 

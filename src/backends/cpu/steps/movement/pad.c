@@ -1,5 +1,6 @@
-/* Padding with a value or by a mirror. A unit of work is an output line: the last padded axis, and
- * all those inside it. Lines that follow one another in the input too are written together. */
+/* Padding with a value or with the input's own elements. A unit of work is an output line: the last
+ * padded axis, and all those inside it. Lines that follow one another in the input too are written
+ * together. */
 #include "ops/movement/pad.h"
 
 #include "backends/cpu/cpu.h"
@@ -13,8 +14,7 @@ typedef struct padded_axis {
 typedef struct pad_step {
     void (*copy_grid)(const pnn_grid *grid, const char *from, char *to);
     size_t output_slot;
-    bool mirrors;
-    bool repeats_edge;
+    pnn_margin margin;
     bool has_value;
     pnn_element zero;
     size_t element_bytes;
@@ -48,17 +48,22 @@ static void fill(const pad_step *step, const stretch *lines, size_t offset, size
 /* Writes `count` items of each line, from the one at `first` as the input counts them. */
 static void write_margin(const pad_step *step, const stretch *lines, int64_t first, int64_t count) {
     size_t offset = (size_t)(step->line.before + first) * step->item_bytes;
-    if (!step->mirrors) {
+    if (step->margin == PNN_MARGIN_FILLED) {
         fill(step, lines, offset, (size_t)count * step->item_bytes);
-    } else if (count > 0) {
-        ptrdiff_t item = (ptrdiff_t)step->item_bytes;
+        return;
+    }
+    bool wraps = step->margin == PNN_MARGIN_WRAPPED;
+    ptrdiff_t item = (ptrdiff_t)step->item_bytes;
+    ptrdiff_t direction = wraps ? 1 : step->margin == PNN_MARGIN_EDGE ? 0 : -1;
+    for (int64_t done = 0, part; done < count; done += part) {
+        int64_t source = pnn_margin_source(step->margin, first + done, step->line.size);
+        part = wraps ? pnn_clamp(step->line.size - source, 1, count - done) : count;
         step->copy_grid(&(pnn_grid){.rows = lines->count,
-                                    .columns = (size_t)count,
+                                    .columns = (size_t)part,
                                     .run_bytes = step->item_bytes,
-                                    .from = {(ptrdiff_t)step->input_bytes, -item},
+                                    .from = {(ptrdiff_t)step->input_bytes, direction * item},
                                     .to = {(ptrdiff_t)step->output_bytes, item}},
-                        lines->from + pnn_mirror(first, step->line.size, step->repeats_edge) * item,
-                        lines->to + offset);
+                        lines->from + source * item, lines->to + offset + done * item);
     }
 }
 
@@ -81,7 +86,7 @@ static void write_lines(const pad_step *step, const stretch *lines) {
 static size_t count_alike(const pad_step *step, padded_axis axis, int64_t position) {
     position -= axis.before;
     if (position >= 0 && position < axis.size) return (size_t)(axis.size - position);
-    if (step->mirrors) return 1;
+    if (step->margin != PNN_MARGIN_FILLED) return 1;
     return (size_t)(position < 0 ? -position : axis.size + axis.after - position);
 }
 
@@ -90,8 +95,7 @@ static const char *find_source(const pad_step *step, const char *input, const in
     size_t line = 0;
     for (int i = 0; i < step->lines.rank && i < PNN_MAX_RANK; i++) {
         padded_axis axis = step->outer[i];
-        int64_t position = at[i] - axis.before;
-        if (step->mirrors) position = pnn_mirror(position, axis.size, step->repeats_edge);
+        int64_t position = pnn_margin_source(step->margin, at[i] - axis.before, axis.size);
         if (position < 0 || position >= axis.size) return NULL;
         line = line * (size_t)axis.size + (size_t)position;
     }
@@ -120,10 +124,11 @@ static pnn_status execute(const pnn_task *task, pnn_error *error) {
     return PNN_OK;
 }
 
-/* An axis without padding merges into the one outside it, unless that is mirrored. */
+/* An axis without padding merges into the one outside it, unless that repeats elements. */
 static void add_outer_axis(pad_step *step, padded_axis axis) {
     padded_axis *last = &step->outer[step->lines.rank - 1];
-    if (axis.before || axis.after || (step->mirrors && (last->before || last->after)))
+    if (axis.before || axis.after ||
+        (step->margin != PNN_MARGIN_FILLED && (last->before || last->after)))
         *(last = &step->outer[step->lines.rank++]) = axis;
     else
         *last = (padded_axis){last->before * axis.size, last->size * axis.size,
@@ -141,14 +146,13 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
     const pnn_shape *input = &pnn_input(node, 0)->shape;
     const pnn_tensor_info *output = pnn_output(node);
     pad_step step = {.copy_grid = cpu->kernels->copy_grid,
-                     .mirrors = node->op == &pnn_op_mirror_pad,
+                     .margin = pnn_node_margin(node),
                      .has_value = node->op == &pnn_op_pad_with,
                      .zero = pnn_real_zero(output),
                      .element_bytes = pnn_type_size(output->type),
                      .lines = {1, {1}},
                      .outer = {{.size = 1}},
                      .line = {.size = 1}};
-    step.repeats_edge = step.mirrors && pnn_node_integer(node, "repeat_edge");
     step.output_slot = step.has_value ? 3 : 1;
     int last = input->rank - 1;
     while (last > 0 && input->dims[last] == output->shape.dims[last]) last--;
@@ -172,7 +176,7 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
 
 static bool handles(const pnn_node *node) {
     return node->op == &pnn_op_pad || node->op == &pnn_op_pad_with ||
-           node->op == &pnn_op_mirror_pad;
+           pnn_node_margin(node) != PNN_MARGIN_FILLED;
 }
 
 const pnn_cpu_op pnn_cpu_pad = {.handles = handles, .plan = plan};

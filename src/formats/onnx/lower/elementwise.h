@@ -1,0 +1,20 @@
+/* The lowerings that elementwise.c lists and the files beside it define. */
+#ifndef PNN_FORMATS_ONNX_LOWER_ELEMENTWISE_H
+#define PNN_FORMATS_ONNX_LOWER_ELEMENTWISE_H
+
+#include "formats/onnx/lower.h"
+
+/* elementwise_casts.c */
+pnn_onnx_lowering pnn_onnx_bit_cast, pnn_onnx_cast, pnn_onnx_cast_like;
+
+/* The type that an attribute names. If Pinnace has none for it, refuses the node and gives float32.
+ */
+pnn_onnx_type pnn_onnx_type_attribute(pnn_onnx_node *node, const char *name,
+                                      pnn_onnx_type fallback);
+
+/* elementwise_activations.c. Gelu and Swish multiply by a second input, if there is one. */
+pnn_onnx_lowering pnn_onnx_celu, pnn_onnx_clip, pnn_onnx_elu, pnn_onnx_gelu, pnn_onnx_hard_sigmoid,
+    pnn_onnx_leaky_relu, pnn_onnx_mish, pnn_onnx_relu, pnn_onnx_selu, pnn_onnx_shrink,
+    pnn_onnx_softsign, pnn_onnx_swish, pnn_onnx_thresholded_relu;
+
+#endif

@@ -1,0 +1,61 @@
+/* Changes of type. */
+#include "formats/onnx/lower/elementwise.h"
+
+pnn_onnx_type pnn_onnx_type_attribute(pnn_onnx_node *node, const char *name,
+                                      pnn_onnx_type fallback) {
+    pnn_onnx_type type = pnn_onnx_type_of(pnn_onnx_integer(node, name, fallback));
+    if (pnn_onnx_describe_type(type)->computed != PNN_TYPE_UNKNOWN) return type;
+    pnn_onnx_refuse(node, "its output has type %s", pnn_onnx_describe_type(type)->name);
+    return ONNX_FLOAT;
+}
+
+/* To an integer that is narrower than its byte. */
+static pnn_onnx_value wrap(const pnn_onnx_node *node, pnn_onnx_value value, pnn_onnx_type type) {
+    const pnn_onnx_type_info *info = pnn_onnx_describe_type(type);
+    value = pnn_onnx_convert(node, pnn_onnx_convert(node, value, ONNX_INT64), type);
+    value = APPLY(node, "bitwise_and", value, pnn_onnx_scalar(node, type, (1 << info->bits) - 1));
+    if (info->stored != PNN_INT8) return value;
+    pnn_onnx_value sign = pnn_onnx_scalar(node, type, 1 << (info->bits - 1));
+    return APPLY(node, "subtract", APPLY(node, "bitwise_xor", value, sign), sign);
+}
+
+/* One node to the stored type, so that a float is rounded once. */
+static pnn_onnx_value store_as(const pnn_onnx_node *node, const char *name, pnn_onnx_value value,
+                               pnn_onnx_type type) {
+    pnn_tensor_info info = {.size = sizeof info,
+                            .type = pnn_onnx_describe_type(type)->stored,
+                            .shape = {.rank = PNN_OPEN}};
+    pnn_onnx_value stored = {pnn_builder_tensor(pnn_onnx_builder(node), &info), type};
+    pnn_onnx_emit(node, name, NULL, 0, &value, 1, &stored, 1);
+    return pnn_onnx_widen(node, stored);
+}
+
+static pnn_onnx_value cast_to(const pnn_onnx_node *node, pnn_onnx_value value, pnn_onnx_type type) {
+    const pnn_onnx_type_info *info = pnn_onnx_describe_type(type);
+    if (value.type == type) return value;
+    if (info->bits < 8) return wrap(node, value, type);
+    return info->stored == info->computed ? pnn_onnx_convert(node, value, type)
+                                          : store_as(node, "cast", value, type);
+}
+
+void pnn_onnx_cast(pnn_onnx_node *node) {
+    node->outputs[0] =
+        cast_to(node, node->inputs[0], pnn_onnx_type_attribute(node, "to", ONNX_UNDEFINED));
+}
+
+void pnn_onnx_cast_like(pnn_onnx_node *node) {
+    node->outputs[0] = cast_to(node, node->inputs[0], node->inputs[1].type);
+}
+
+void pnn_onnx_bit_cast(pnn_onnx_node *node) {
+    pnn_onnx_value x = node->inputs[0];
+    pnn_onnx_type type = pnn_onnx_type_attribute(node, "to", ONNX_UNDEFINED);
+    const pnn_onnx_type_info *from = pnn_onnx_describe_type(x.type),
+                             *to = pnn_onnx_describe_type(type);
+    if (from->bits != to->bits)
+        pnn_onnx_reject(node, "%s and %s differ in width", from->name, to->name);
+    else if (to->bits <= 8)
+        node->outputs[0] = cast_to(node, x, type);
+    else
+        node->outputs[0] = store_as(node, "bitcast", pnn_onnx_narrow(node, x), type);
+}
