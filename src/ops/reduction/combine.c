@@ -6,6 +6,12 @@ const char *pnn_check_combinable(const pnn_node *node, size_t inputs) {
     return pnn_check_same_encoding(node, inputs);
 }
 
+const char *pnn_check_real_numbers(const pnn_node *node) {
+    if (!pnn_number_is_real(pnn_input(node, 0)->type))
+        return "the input must be float32 or float64";
+    return pnn_check_same_encoding(node, 1);
+}
+
 pnn_number pnn_load_number(pnn_type type, const void *data, size_t index) {
     if (type == PNN_FLOAT32) return (pnn_number){.real = ((const float *)data)[index]};
     if (type == PNN_FLOAT64) return (pnn_number){.real = ((const double *)data)[index]};
@@ -32,8 +38,11 @@ static int64_t integer_limit(pnn_type type, bool highest) {
 }
 
 pnn_number pnn_identity(pnn_combiner combiner, pnn_type type) {
-    static const double reals[] = {
-        [PNN_SUM] = 0, [PNN_PRODUCT] = 1, [PNN_LARGEST] = -INFINITY, [PNN_SMALLEST] = INFINITY};
+    static const double reals[] = {[PNN_SUM] = 0,
+                                   [PNN_PRODUCT] = 1,
+                                   [PNN_LARGEST] = -INFINITY,
+                                   [PNN_SMALLEST] = INFINITY,
+                                   [PNN_LOG_SUM_EXP] = -INFINITY};
     double real = reals[combiner];
     if (pnn_number_is_real(type)) return (pnn_number){.real = real};
     return (pnn_number){.integer = isinf(real) ? integer_limit(type, real > 0) : (int64_t)real};
@@ -48,9 +57,16 @@ bool pnn_surpasses(pnn_combiner combiner, pnn_type type, pnn_number value, pnn_n
     return combiner == PNN_LARGEST ? is_below(type, best, value) : is_below(type, value, best);
 }
 
+/* Equal infinities have no difference to take. */
+static double log_add_exp(double a, double b) {
+    return fmax(a, b) + log1p(a == b ? 1 : exp(-fabs(a - b)));
+}
+
 pnn_number pnn_combine(pnn_combiner combiner, pnn_type type, pnn_number total, pnn_number value) {
     if (combiner == PNN_LARGEST || combiner == PNN_SMALLEST)
         return pnn_surpasses(combiner, type, value, total) ? value : total;
+    if (combiner == PNN_LOG_SUM_EXP)
+        return (pnn_number){.real = log_add_exp(total.real, value.real)};
     bool adds = combiner == PNN_SUM;
     if (pnn_number_is_real(type))
         return (pnn_number){.real = adds ? total.real + value.real : total.real * value.real};

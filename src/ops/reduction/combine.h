@@ -4,7 +4,13 @@
 
 #include "ops/reduction/lattice.h"
 
-typedef enum pnn_combiner { PNN_SUM, PNN_PRODUCT, PNN_LARGEST, PNN_SMALLEST } pnn_combiner;
+typedef enum pnn_combiner {
+    PNN_SUM,
+    PNN_PRODUCT,
+    PNN_LARGEST,
+    PNN_SMALLEST,
+    PNN_LOG_SUM_EXP /* Of reals only. */
+} pnn_combiner;
 
 /* An element, widened. Its type says which member holds it. */
 typedef union pnn_number {
@@ -22,6 +28,9 @@ static inline bool pnn_is_combinable(pnn_type type) {
 
 /* The first `inputs` inputs and the output have one such type, in one encoding. */
 const char *pnn_check_combinable(const pnn_node *node, size_t inputs);
+
+/* The first input and the output are both float32, or both float64. */
+const char *pnn_check_real_numbers(const pnn_node *node);
 
 pnn_number pnn_load_number(pnn_type type, const void *data, size_t index);
 void pnn_store_number(pnn_type type, void *data, size_t index, pnn_number value);

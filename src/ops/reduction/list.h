@@ -6,9 +6,11 @@
 #define PNN_REDUCTION_OPS(X)                                                                       \
     X(arg_max) X(arg_min)                                                                          \
     X(average_pool) X(l2_pool) X(max_pool)                                                         \
-    X(cumulative_sum)                                                                              \
+    X(cumulative_log_sum_exp) X(cumulative_product) X(cumulative_sum)                              \
+    X(determinant)                                                                                 \
     X(l2_normalize) X(local_response_normalize)                                                    \
     X(log_softmax) X(softmax)                                                                      \
+    X(reduce_log_sum_exp)                                                                          \
     X(mean) X(reduce_max) X(reduce_min) X(reduce_product) X(reduce_sum)                            \
     X(resize_bilinear) X(resize_nearest)                                                           \
     X(segment_max) X(segment_min) X(segment_product) X(segment_sum)                                \

@@ -3,11 +3,14 @@
 
 #include "ops/weighted/weighted.h"
 
-const pnn_attribute_rule pnn_reduction_rules[] = {PNN_FLAG_RULE("keep_dims"), {0}};
+static const pnn_attribute_rule rules[] = {
+    PNN_FLAG_RULE("keep_dims"), PNN_FLAG_RULE("empty_is_all"), {0}};
 
 /* Bit i is set if axis i is reduced. A scalar has nothing to reduce, whatever the axes are. */
 static unsigned reduced_axes(const pnn_node *node) {
     int rank = pnn_input(node, 0)->shape.rank;
+    if (pnn_tensor_elements(node->inputs[1]) == 0)
+        return pnn_node_integer(node, "empty_is_all") ? (1U << rank) - 1 : 0;
     unsigned axes = 0;
     for (size_t i = 0; rank && i < pnn_tensor_elements(node->inputs[1]); i++) {
         int64_t axis = pnn_shape_operand(node, 1, i);
@@ -30,6 +33,15 @@ pnn_status pnn_infer_reduction(const pnn_node *node, pnn_error *error) {
     }
     pnn_output(node)->shape = output;
     return PNN_OK;
+}
+
+/* Several axes may turn out to be the same one. */
+static int reduced_rank(const pnn_node *node) {
+    int rank = pnn_input(node, 0)->shape.rank;
+    if (rank == 0 || pnn_node_integer(node, "keep_dims")) return rank;
+    int64_t count = pnn_shape_elements(&pnn_input(node, 1)->shape);
+    if (count == 0) return pnn_node_integer(node, "empty_is_all") ? 0 : rank;
+    return count == 1 ? rank - 1 : PNN_OPEN;
 }
 
 pnn_status pnn_resolve_axis_operand(const pnn_node *node, int *axis, pnn_error *error) {
@@ -139,6 +151,7 @@ static pnn_status sum(const pnn_call *call) { return reduce(call, PNN_SUM); }
 static pnn_status product(const pnn_call *call) { return reduce(call, PNN_PRODUCT); }
 static pnn_status largest(const pnn_call *call) { return reduce(call, PNN_LARGEST); }
 static pnn_status smallest(const pnn_call *call) { return reduce(call, PNN_SMALLEST); }
+static pnn_status log_sum_exp(const pnn_call *call) { return reduce(call, PNN_LOG_SUM_EXP); }
 
 static const char *check_stored(const pnn_node *node) { return pnn_check_combinable(node, 1); }
 
@@ -151,8 +164,9 @@ static const char *check_rescaled(const pnn_node *node) {
     const pnn_op pnn_op_##op = {.name = #op,                                                       \
                                 .required_inputs = 2,                                              \
                                 .shape_inputs = 1 << 1,                                            \
-                                .attributes = pnn_reduction_rules,                                 \
+                                .attributes = rules,                                               \
                                 .infer = pnn_infer_reduction,                                      \
+                                .rank = reduced_rank,                                              \
                                 .check = (checker),                                                \
                                 .reference = (kernel),                                             \
                                 .depth = pnn_reduction_depth}
@@ -160,5 +174,6 @@ static const char *check_rescaled(const pnn_node *node) {
 DEFINE_REDUCTION(mean, check_rescaled, sum);
 DEFINE_REDUCTION(reduce_sum, check_rescaled, sum);
 DEFINE_REDUCTION(reduce_product, check_rescaled, product);
+DEFINE_REDUCTION(reduce_log_sum_exp, pnn_check_real_numbers, log_sum_exp);
 DEFINE_REDUCTION(reduce_max, check_stored, largest);
 DEFINE_REDUCTION(reduce_min, check_stored, smallest);

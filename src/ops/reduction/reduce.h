@@ -11,9 +11,6 @@ typedef struct pnn_reduction {
     pnn_lattice reduced;
 } pnn_reduction;
 
-/* Just "keep_dims". */
-extern const pnn_attribute_rule pnn_reduction_rules[];
-
 /* The shape rule: the axes go, or become 1. */
 PNN_CHECKED pnn_status pnn_infer_reduction(const pnn_node *node, pnn_error *error);
 

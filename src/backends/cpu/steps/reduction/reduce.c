@@ -136,6 +136,7 @@ static bool handles(const pnn_node *node) {
     if (!finds_place(node) && !adds_up(node) && node->op != &pnn_op_reduce_max &&
         node->op != &pnn_op_reduce_min)
         return false;
+    if (finds_place(node) && pnn_node_integer(node, "last")) return false;
     const pnn_tensor_info *input = pnn_input(node, 0);
     return input->type == PNN_FLOAT32 || pnn_is_quantized(input);
 }
