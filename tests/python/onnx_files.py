@@ -53,6 +53,11 @@ class Graph:
         return self.model().SerializeToString()
 
 
+def only(outputs):
+    (values,) = outputs.values()
+    return values
+
+
 def onnx_runtime(content, optimised=False):
     """A function from a list of inputs to the list of outputs."""
     options = onnxruntime.SessionOptions()

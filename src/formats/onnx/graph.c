@@ -4,11 +4,12 @@
 
 void pnn_onnx_define(pnn_onnx_scope *scope, pnn_proto name, pnn_onnx_value value) {
     if (name.length == 0) return;
-    if (pnn_onnx_find(&scope->names, name))
+    const pnn_onnx_name *earlier = pnn_onnx_find(&scope->names, name);
+    if (earlier && !earlier->is_outer)
         pnn_proto_fail(name.file, PNN_BAD_MODEL, "'%.*s' is given a value twice",
                        PNN_PROTO_TEXT(name));
     pnn_onnx_name *added = pnn_onnx_add(scope->reader, &scope->names, name);
-    if (added) added->value = value;
+    if (added) *added = (pnn_onnx_name){.text = name, .value = value};
 }
 
 /* What the nodes that only change a value's storage belong to. */

@@ -36,6 +36,7 @@ typedef struct pnn_onnx_name {
     pnn_proto text;
     pnn_onnx_value value;
     pnn_tensor_id narrow; /* A float16 or bfloat16 constant that `value` was widened from. */
+    bool is_outer;        /* From around a subgraph, which may hide it. */
     pnn_proto message;
 } pnn_onnx_name;
 
