@@ -135,6 +135,8 @@ bool npy_read(const file_contents *file, tensor *input) {
     const pnn_tensor_info *info = input->info;
     npy_header header = {0};
     if (!read_header(file, &header)) return false;
+    /* NumPy has no bfloat16, so an array holds the bits. */
+    if (info->type == PNN_BFLOAT16 && header.type == PNN_UINT16) header.type = PNN_BFLOAT16;
     if (header.type != info->type || !shape_fits(&header.shape, &info->shape)) {
         return fail("%s: the array is %s%s, but input \"%s\" takes %s%s", file->path,
                     pnn_type_name(header.type), shape_text(&header.shape).text, info->name,

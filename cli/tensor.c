@@ -43,10 +43,25 @@ static uint16_t to_half(double value) {
     return (uint16_t)(signbit(value) ? bits + 0x8000 : bits);
 }
 
+static double from_bfloat(uint16_t bits) {
+    uint32_t wide = (uint32_t)bits << 16;
+    float value;
+    memcpy(&value, &wide, sizeof value);
+    return value;
+}
+
+/* Rounds to the nearest, with ties to even. */
+static uint16_t to_bfloat(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return isnan(value) ? 0x7fc0 : (uint16_t)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+}
+
 double tensor_stored(const tensor *self, size_t index) {
     const void *data = self->data;
     switch (self->info->type) {
     case PNN_FLOAT16: return from_half(((const uint16_t *)data)[index]);
+    case PNN_BFLOAT16: return from_bfloat(((const uint16_t *)data)[index]);
     case PNN_FLOAT32: return ((const float *)data)[index];
     case PNN_FLOAT64: return ((const double *)data)[index];
     case PNN_INT8: return ((const int8_t *)data)[index];
@@ -61,7 +76,6 @@ double tensor_stored(const tensor *self, size_t index) {
     case PNN_COMPLEX64:
         return hypotf(((const float *)data)[2 * index], ((const float *)data)[2 * index + 1]);
     case PNN_INT4:
-    case PNN_BFLOAT16:
     case PNN_TYPE_UNKNOWN: break;
     }
     return NAN;
@@ -75,6 +89,7 @@ void tensor_set_stored(tensor *self, size_t index, double value) {
     void *at = (char *)self->data + index * pnn_type_size(self->info->type);
     switch (self->info->type) {
     case PNN_FLOAT16: *(uint16_t *)at = to_half(value); break;
+    case PNN_BFLOAT16: *(uint16_t *)at = to_bfloat((float)value); break;
     case PNN_FLOAT32: *(float *)at = (float)value; break;
     case PNN_FLOAT64: *(double *)at = value; break;
     case PNN_BOOL: *(uint8_t *)at = (uint8_t)nearest(value, 0, 1); break;
@@ -88,7 +103,6 @@ void tensor_set_stored(tensor *self, size_t index, double value) {
     case PNN_UINT64: *(uint64_t *)at = (uint64_t)nearest(value, 0, nextafter(0x1p64, 0)); break;
     case PNN_COMPLEX64: memcpy(at, (float[]){(float)value, 0}, 2 * sizeof(float)); break;
     case PNN_INT4:
-    case PNN_BFLOAT16:
     case PNN_TYPE_UNKNOWN: break;
     }
 }
@@ -118,8 +132,8 @@ void tensor_set_real(tensor *self, size_t index, double value) {
 }
 
 bool type_is_float(pnn_type type) {
-    return type == PNN_FLOAT16 || type == PNN_FLOAT32 || type == PNN_FLOAT64 ||
-           type == PNN_COMPLEX64;
+    return type == PNN_FLOAT16 || type == PNN_BFLOAT16 || type == PNN_FLOAT32 ||
+           type == PNN_FLOAT64 || type == PNN_COMPLEX64;
 }
 
 int64_t shape_bytes(const pnn_shape *shape, pnn_type type) {

@@ -1,9 +1,10 @@
 #include "native.h"
 
 /* Reads the model from `source`: a path as a str, or the model's own bytes. */
-static bool load_model(const module_state *module, PyObject *source, pnn_environment *environment,
-                       pnn_model **model) {
-    pnn_model_options options = {.size = sizeof options, .environment = environment};
+static bool load_model(const module_state *module, PyObject *source, const char *data_folder,
+                       pnn_environment *environment, pnn_model **model) {
+    pnn_model_options options = {
+        .size = sizeof options, .environment = environment, .data_folder = data_folder};
     outcome result;
     if (PyUnicode_Check(source)) {
         PyObject *path;
@@ -23,10 +24,13 @@ static bool load_model(const module_state *module, PyObject *source, pnn_environ
     return succeeded(module, &result);
 }
 
-PyObject *describe_model(PyObject *module, PyObject *source) {
+PyObject *describe_model(PyObject *module, PyObject *arguments) {
+    PyObject *source;
+    const char *data_folder;
+    if (!PyArg_ParseTuple(arguments, "OO&:describe", &source, as_text, &data_folder)) return NULL;
     const module_state *state = PyModule_GetState(module);
     pnn_model *model = NULL;
-    if (!load_model(state, source, NULL, &model)) return NULL;
+    if (!load_model(state, source, data_folder, NULL, &model)) return NULL;
     PyObject *entries = PyList_New(0);
     for (size_t i = 0; entries && pnn_model_entry(model, i); i++) {
         PyObject *entry = entry_record(state, pnn_model_entry(model, i));
@@ -37,8 +41,8 @@ PyObject *describe_model(PyObject *module, PyObject *source) {
     return entries;
 }
 
-static bool prepare(network_object *self, PyObject *source, size_t memory_limit,
-                    const pnn_network_options *options) {
+static bool prepare(network_object *self, PyObject *source, const char *data_folder,
+                    size_t memory_limit, const pnn_network_options *options) {
     pnn_environment_options surroundings = {.size = sizeof surroundings,
                                             .memory_limit = memory_limit,
                                             .log = self->log ? network_post_message : NULL,
@@ -47,8 +51,8 @@ static bool prepare(network_object *self, PyObject *source, size_t memory_limit,
     outcome result;
     ATTEMPT(&result, pnn_environment_create(&surroundings, &environment, &result.error));
     pnn_model *model = NULL;
-    bool is_loaded =
-        succeeded(self->module, &result) && load_model(self->module, source, environment, &model);
+    bool is_loaded = succeeded(self->module, &result) &&
+                     load_model(self->module, source, data_folder, environment, &model);
     pnn_environment_release(environment);
     if (!is_loaded) return false;
     ATTEMPT_WITHOUT_GIL(&result, pnn_network_prepare(model, options, &self->handle, &result.error));
@@ -105,38 +109,67 @@ static bool describe_entries(network_object *self) {
     return true;
 }
 
-/* From a tuple of (name as bytes, dimensions or None). Free the result with PyMem_Free. */
-static pnn_input_shape *read_shapes(const module_state *module, PyObject *pairs) {
-    pnn_input_shape *shapes = PyMem_Calloc((size_t)PyTuple_Size(pairs), sizeof *shapes);
+/* From a tuple of dimensions, or None. */
+static bool read_shape(const module_state *module, PyObject *dims, pnn_shape *shape) {
+    Py_ssize_t rank = dims == Py_None ? PNN_OPEN : PyTuple_Size(dims);
+    if (rank > PNN_MAX_RANK) {
+        raise_error(module, PNN_LIMIT_EXCEEDED, "rank %zd passes the limit of %d", rank,
+                    PNN_MAX_RANK);
+        return false;
+    }
+    shape->rank = (int32_t)rank;
+    for (Py_ssize_t axis = 0; !PyErr_Occurred() && axis < rank; axis++)
+        shape->dims[axis] = PyLong_AsLongLong(PyTuple_GetItem(dims, axis));
+    return !PyErr_Occurred();
+}
+
+/* From a tuple of (name as bytes, shape). Free the result with PyMem_Free. */
+static pnn_input_shape *read_shapes(const module_state *module, PyObject *rows) {
+    pnn_input_shape *shapes = PyMem_Calloc((size_t)PyTuple_Size(rows), sizeof *shapes);
     if (!shapes) return (pnn_input_shape *)PyErr_NoMemory();
-    for (Py_ssize_t i = 0; !PyErr_Occurred() && i < PyTuple_Size(pairs); i++) {
+    for (Py_ssize_t i = 0; i < PyTuple_Size(rows); i++) {
         PyObject *dims;
         shapes[i].size = sizeof *shapes;
-        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, i), "yO", &shapes[i].name, &dims)) break;
-        Py_ssize_t rank = dims == Py_None ? PNN_OPEN : PyTuple_Size(dims);
-        if (rank > PNN_MAX_RANK) {
-            raise_error(module, PNN_LIMIT_EXCEEDED, "rank %zd passes the limit of %d", rank,
-                        PNN_MAX_RANK);
-            break;
-        }
-        shapes[i].shape.rank = (int32_t)rank;
-        for (Py_ssize_t axis = 0; !PyErr_Occurred() && axis < rank; axis++)
-            shapes[i].shape.dims[axis] = PyLong_AsLongLong(PyTuple_GetItem(dims, axis));
+        if (PyArg_ParseTuple(PyTuple_GetItem(rows, i), "yO", &shapes[i].name, &dims) &&
+            read_shape(module, dims, &shapes[i].shape))
+            continue;
+        PyMem_Free(shapes);
+        return NULL;
     }
-    if (!PyErr_Occurred()) return shapes;
-    PyMem_Free(shapes);
-    return NULL;
+    return shapes;
+}
+
+/* The same from a tuple of (input, output, first shape or None). The shapes follow the pairs. */
+static pnn_state_pair *read_states(const module_state *module, PyObject *rows) {
+    Py_ssize_t count = PyTuple_Size(rows);
+    pnn_state_pair *pairs = PyMem_Calloc((size_t)count, sizeof *pairs + sizeof(pnn_shape));
+    if (!pairs) return (pnn_state_pair *)PyErr_NoMemory();
+    pnn_shape *shapes = (void *)(pairs + count);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        PyObject *dims;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(rows, i), "yyO", &pairs[i].input, &pairs[i].output,
+                              &dims) ||
+            !read_shape(module, dims, &shapes[i])) {
+            PyMem_Free(pairs);
+            return NULL;
+        }
+        pairs[i].size = sizeof *pairs;
+        pairs[i].first_shape = dims == Py_None ? NULL : &shapes[i];
+    }
+    return pairs;
 }
 
 PyObject *load_network(PyObject *module, PyObject *arguments) {
     pnn_network_options options = {.size = sizeof options};
-    PyObject *type, *source, *pool, *log, *pairs;
+    PyObject *type, *source, *pool, *log, *shape_rows, *state_rows;
+    const char *data_folder;
     int priority;
     Py_ssize_t token_length, memory_limit;
-    if (!PyArg_ParseTuple(arguments, "OOOO&iO&O&z#nOO!:load", &type, &source, &pool, as_text,
+    if (!PyArg_ParseTuple(arguments, "OOOO&iO&O&z#nOO!O!O&:load", &type, &source, &pool, as_text,
                           &options.backends, &priority, as_nanoseconds, &options.deadline_ns,
                           as_text, &options.cache_folder, &options.cache_token, &token_length,
-                          &memory_limit, &log, &PyTuple_Type, &pairs)) {
+                          &memory_limit, &log, &PyTuple_Type, &shape_rows, &PyTuple_Type,
+                          &state_rows, as_text, &data_folder)) {
         return NULL;
     }
     options.priority = (pnn_priority)priority;
@@ -148,12 +181,17 @@ PyObject *load_network(PyObject *module, PyObject *arguments) {
     self->module = state;
     self->pool_capsule = Py_NewRef(pool);
     self->log = log == Py_None ? NULL : Py_NewRef(log);
-    pnn_input_shape *shapes = read_shapes(state, pairs);
+    pnn_input_shape *shapes = read_shapes(state, shape_rows);
+    pnn_state_pair *states = shapes ? read_states(state, state_rows) : NULL;
     options.input_shapes = shapes;
-    options.input_shape_count = (size_t)PyTuple_Size(pairs);
-    bool is_ready = shapes && as_pool(pool, &self->pool) &&
-                    prepare(self, source, (size_t)memory_limit, &options) && describe_entries(self);
+    options.input_shape_count = (size_t)PyTuple_Size(shape_rows);
+    options.state_pairs = states;
+    options.state_pair_count = (size_t)PyTuple_Size(state_rows);
+    bool is_ready = states && as_pool(pool, &self->pool) &&
+                    prepare(self, source, data_folder, (size_t)memory_limit, &options) &&
+                    describe_entries(self);
     PyMem_Free(shapes);
+    PyMem_Free(states);
     network_deliver(self);
     if (is_ready) return &self->base;
     Py_DECREF(&self->base);

@@ -67,7 +67,7 @@ static void module_free(void *module) { module_clear(module); }
 
 static PyMethodDef module_functions[] = {
     {"load", load_network, METH_VARARGS, "The work of pinnace.load."},
-    {"describe", describe_model, METH_O, "The work of pinnace.describe."},
+    {"describe", describe_model, METH_VARARGS, "The work of pinnace.describe."},
     {"pool", pool_create, METH_VARARGS, "The work of pinnace.Pool."},
     {"queue", queue_create, METH_VARARGS, "The work of pinnace.Queue."},
     {"import_memory", memory_from_object, METH_VARARGS, "The work of pinnace.Buffer."},

@@ -178,7 +178,7 @@ void network_deliver(network_object *network);
 
 /* _native.load and _native.describe */
 PyObject *load_network(PyObject *module, PyObject *arguments);
-PyObject *describe_model(PyObject *module, PyObject *source);
+PyObject *describe_model(PyObject *module, PyObject *arguments);
 
 /* ---- memory.c: a pnn_buffer, which exports its bytes to the arrays that keep it alive -------- */
 

@@ -52,6 +52,17 @@ static PyObject *quantization_record(const module_state *module,
                                          : Py_NewRef(Py_None));
 }
 
+static PyObject *name_item(const module_state *Py_UNUSED(module), const void *items, size_t index) {
+    return name_record(((const char *const *)items)[index]);
+}
+
+static PyObject *dimension_names_record(const pnn_tensor_info *tensor) {
+    for (int axis = 0; tensor->dimension_names && axis < tensor->shape.rank; axis++)
+        if (tensor->dimension_names[axis])
+            return tuple_of(NULL, tensor->dimension_names, (size_t)tensor->shape.rank, name_item);
+    Py_RETURN_NONE;
+}
+
 static PyObject *tensor_item(const module_state *module, const void *items, size_t index) {
     const pnn_tensor_info *tensor = ((const pnn_tensor_info *const *)items)[index];
     const char *type =
@@ -61,9 +72,9 @@ static PyObject *tensor_item(const module_state *module, const void *items, size
     PyObject *dtype = PyObject_CallMethod(module->numpy, "dtype", "s", type);
     if (!dtype) return NULL;
     PyObject *quantization = quantization_record(module, &tensor->quantization);
-    return PyObject_CallMethod(module->records, "TensorInfo", "NNNNN", name_record(tensor->name),
+    return PyObject_CallMethod(module->records, "TensorInfo", "NNNNNN", name_record(tensor->name),
                                dtype, shape_record(&tensor->shape), quantization,
-                               shape_record(tensor->default_shape));
+                               shape_record(tensor->default_shape), dimension_names_record(tensor));
 }
 
 static PyObject *node_item(const module_state *module, const void *items, size_t index) {

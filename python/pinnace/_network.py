@@ -85,9 +85,21 @@ def open_dimensions(shape: Sequence[int | None] | None) -> tuple[int, ...] | Non
     return None if shape is None else tuple(-1 if size is None else size for size in shape)
 
 
-def describe(path_or_bytes: Source) -> dict[str, Entry]:
+def encoded_name(name: str) -> bytes:
+    return name.encode(errors="surrogateescape")
+
+
+def state_pair(
+    name: str, source: str | tuple[str, Sequence[int]]
+) -> tuple[bytes, bytes, tuple[int, ...] | None]:
+    output, first_shape = (source, None) if isinstance(source, str) else source
+    return encoded_name(name), encoded_name(output), open_dimensions(first_shape)
+
+
+def describe(path_or_bytes: Source, *, data_folder: FilePath | None = None) -> dict[str, Entry]:
     """A model's entry points as its file has them, even if it cannot be run."""
-    return {entry.name: entry for entry in _native.describe(native_source(path_or_bytes))}
+    entries = _native.describe(native_source(path_or_bytes), encoded(data_folder))
+    return {entry.name: entry for entry in entries}
 
 
 def load(
@@ -96,6 +108,8 @@ def load(
     backends: FilePath | Sequence[FilePath] | None = None,
     *,
     shapes: Mapping[str, Sequence[int | None] | None] | None = None,
+    states: Mapping[str, str | tuple[str, Sequence[int]]] | None = None,
+    data_folder: FilePath | None = None,
     pool: Pool | None = None,
     priority: Priority | None = None,
     deadline: float | None = None,
@@ -113,6 +127,10 @@ def load(
 
     `shapes` resizes inputs by name, whatever the model declares. A dimension of None or -1 may
     change from run to run, and a shape of None leaves even the rank open.
+
+    `states` maps an input to the output that feeds it on the next run. The two become a variable of
+    each context, zeros at first. Give (output, shape) for a first shape other than the default.
+    `data_folder` holds an ONNX model's external data; the default is the file's own folder.
 
     Packed weights are saved in `cache_folder`, and later mapped from there. A `cache_token` stands
     for the weights in the key, and must change when they do. `log` is called as `Logger.log` is.
@@ -141,7 +159,8 @@ def load(
         not_negative("memory_limit", memory_limit),
         log,
         tuple(
-            (name.encode(errors="surrogateescape"), open_dimensions(shape))
-            for name, shape in (shapes or {}).items()
+            (encoded_name(name), open_dimensions(shape)) for name, shape in (shapes or {}).items()
         ),
+        tuple(state_pair(name, source) for name, source in (states or {}).items()),
+        encoded(data_folder),
     )

@@ -71,6 +71,8 @@ class TensorInfo:
     quantization: Quantization | None
     default_shape: tuple[int, ...] | None
     """For an input, `shape` with its open dimensions as the model suggests them."""
+    dimension_names: tuple[str | None, ...] | None = None
+    """For an input, such as ("batch", None). None if the model names no dimension of it."""
 
 
 @dataclass(frozen=True)
