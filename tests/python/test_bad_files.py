@@ -31,9 +31,9 @@ def archive():
     [
         (b"", "the file is empty"),
         (b"\x1c\0\0", "truncated"),
-        (b"<!DOCTYPE html><title>Not found</title>", "not a TFLite model"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(100), "not a TFLite model"),
-        (archive(), "not a TFLite model"),
+        (b"<!DOCTYPE html><title>Not found</title>", "not a TFLite or ONNX model"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(100), "not a TFLite or ONNX model"),
+        (archive(), "not a TFLite or ONNX model"),
         (bytes(make_case("CONV_2D", "int8", 0))[:300], "truncated"),
     ],
     ids=["empty", "three bytes", "web page", "picture", "zip", "truncated"],

@@ -5,7 +5,7 @@
 #include "base/sizes.h"
 
 /* Reading a node takes a few dozen passes over its fields. */
-enum { BUDGET_PER_BYTE = 64, LEAST_BUDGET = 1 << 26 };
+enum { BUDGET_PER_BYTE = 64, LEAST_BUDGET = 1 << 24 };
 
 pnn_proto pnn_proto_open(pnn_proto_file *file, const void *data, size_t length, pnn_error *error) {
     *file = (pnn_proto_file){
