@@ -86,6 +86,7 @@ docs: setup-test
 	cmake -S . -B build $(CMAKE_ARGS) -DPINNACE_TESTS=ON
 	cmake --build build --parallel $(JOBS) --target operator_table
 	build/operator_table >docs/operators.md
+	build/operator_table onnx >docs/onnx-operators.md
 
 clean:
 	rm -rf build build-*/

@@ -1,9 +1,11 @@
-/* Prints docs/operators.md from the TFLite reader's tables. `make docs` runs it. */
+/* Prints docs/operators.md from the TFLite reader's tables, or with the argument `onnx`,
+ * docs/onnx-operators.md. `make docs` runs it. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "formats/tflite/lower.h"
+#include "onnx_origins.h"
 
 enum { MOST_NAMES = 512, LINE_WIDTH = 100 };
 
@@ -62,7 +64,7 @@ static void print_paragraph(name_list *list) {
     putchar('\n');
 }
 
-int main(void) {
+static void print_tflite(void) {
     static name_list builtin, custom, left_out;
     for (const pnn_tflite_operator *const *family = pnn_tflite_families; *family; family++)
         for (const pnn_tflite_operator *row = *family; row->origin; row++) {
@@ -82,5 +84,23 @@ int main(void) {
          "A model that uses one of these loads, and preparing it fails with an error that names "
          "each\nsuch node.\n");
     print_paragraph(&left_out);
+}
+
+static void print_onnx(void) {
+    static name_list origins;
+    while (onnx_origin(origins.count)) append(&origins, onnx_origin(origins.count));
+    printf("<!-- Written by `make docs` from the tables in src/formats/onnx/lower/. -->\n"
+           "# ONNX operators\n\n"
+           "Any other operator is refused by name. [Reading ONNX files](onnx.md) has the types and "
+           "the limits.\n\n## The %zu operators\n\n",
+           origins.count);
+    print_paragraph(&origins);
+}
+
+int main(int count, char **arguments) {
+    if (count > 1 && strcmp(arguments[1], "onnx") == 0)
+        print_onnx();
+    else
+        print_tflite();
     return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
