@@ -1,11 +1,13 @@
 #include "ops/reduction/softmax.h"
 
+#include "ops/elementwise/elements.h"
 #include "ops/reduction/rows.h"
 
 static const pnn_attribute_rule rules[] = {
     {.name = "beta", .kind = PNN_ATTRIBUTE_REAL, .standard = 1}, {0}};
 
 static const char *check_softmax(const pnn_node *node) {
+    if (pnn_input(node, 0)->type == PNN_FLOAT64) return pnn_check_same_encoding(node, 1);
     const pnn_tensor_info *input = pnn_input(node, 0);
     const pnn_tensor_info *output = pnn_output(node);
     if (pnn_is_quantized_8_bit(input) && pnn_is_quantized(output) && output->type == PNN_INT16) {
@@ -25,6 +27,7 @@ static const char *check_softmax(const pnn_node *node) {
 }
 
 static const char *check_log_softmax(const pnn_node *node) {
+    if (pnn_input(node, 0)->type == PNN_FLOAT64) return pnn_check_same_encoding(node, 1);
     const char *reason = pnn_check_float_or_8_bit(node, 1);
     pnn_type type = pnn_output(node)->type;
     if (reason || type == PNN_FLOAT32) return reason;
@@ -33,24 +36,21 @@ static const char *check_log_softmax(const pnn_node *node) {
                : "an 8-bit output needs scale 1/16, and the highest value as its zero point";
 }
 
-static void softmax_reals(const pnn_call *call, size_t first, size_t length) {
-    const float *input = (const float *)call->inputs[0] + first;
-    float *output = (float *)call->outputs[0] + first;
+static void softmax_reals(const pnn_call *call, size_t begin, size_t end) {
+    pnn_type type = pnn_input(call->node, 0)->type;
+    const void *input = call->inputs[0];
     bool logarithmic = call->node->op == &pnn_op_log_softmax;
-    float beta = logarithmic ? 1 : pnn_node_real(call->node, "beta");
-    float sign = copysignf(1, beta);
-    float largest = -INFINITY;
-    for (size_t i = 0; i < length; i++) largest = fmaxf(largest, input[i] * sign);
+    double beta = logarithmic ? 1 : pnn_node_real(call->node, "beta");
+    double largest = -INFINITY;
+    for (size_t i = begin; i < end; i++)
+        largest = fmax(largest, pnn_load_real(type, input, i) * beta);
     double sum = 0;
-    for (size_t i = 0; i < length; i++) {
-        float difference = (input[i] * sign - largest) * fabsf(beta);
-        float exponential = expf(difference);
-        sum += exponential;
-        output[i] = logarithmic ? difference : exponential;
+    for (size_t i = begin; i < end; i++) sum += exp(pnn_load_real(type, input, i) * beta - largest);
+    double logarithm = log(sum);
+    for (size_t i = begin; i < end; i++) {
+        double result = pnn_load_real(type, input, i) * beta - largest - logarithm;
+        pnn_store_real(type, call->outputs[0], i, logarithmic ? result : exp(result));
     }
-    float logarithm = (float)log(sum);
-    for (size_t i = 0; i < length; i++)
-        output[i] = logarithmic ? output[i] - logarithm : output[i] / (float)sum;
 }
 
 static int32_t stored_input(const pnn_call *call, size_t index) {
@@ -105,9 +105,9 @@ static pnn_status softmax(const pnn_call *call) {
     const pnn_node *node = call->node;
     pnn_type type = pnn_input(node, 0)->type;
     size_t length = pnn_row_length(node);
-    if (type == PNN_FLOAT32) {
+    if (pnn_is_real(type)) {
         for (size_t row = call->begin; row < call->end; row++)
-            softmax_reals(call, row * length, length);
+            softmax_reals(call, row * length, (row + 1) * length);
     } else if (type == PNN_INT16) {
         pnn_softmax_curves curves;
         pnn_softmax_sample_curves(node, &curves);

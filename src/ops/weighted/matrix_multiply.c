@@ -1,11 +1,13 @@
 #include "ops/weighted/matrix_multiply.h"
 
+#include "ops/elementwise/elements.h"
 #include "ops/weighted/weighted.h"
 
 static const pnn_attribute_rule rules[] = {
     PNN_FLAG_RULE("transpose_left"), PNN_FLAG_RULE("transpose_right"), PNN_WEIGHTED_RULES, {0}};
 
-/* An input, as it is after any transposition. */
+/* An input, as it is after any transposition. A vector is a row on the left, and a column on the
+ * right. */
 typedef struct matrices {
     pnn_shape batch;
     int64_t rows;
@@ -15,6 +17,8 @@ typedef struct matrices {
 
 static matrices matrices_of(const pnn_node *node, size_t input) {
     pnn_shape batch = pnn_input(node, input)->shape;
+    if (batch.rank == 1)
+        return (matrices){.rows = input ? batch.dims[0] : 1, .columns = input ? 1 : batch.dims[0]};
     batch.rank -= 2;
     const int64_t *dims = batch.dims + batch.rank;
     bool is_transposed = pnn_node_integer(node, input ? "transpose_right" : "transpose_left");
@@ -24,7 +28,7 @@ static matrices matrices_of(const pnn_node *node, size_t input) {
 static pnn_status infer(const pnn_node *node, pnn_error *error) {
     const pnn_shape *first = &pnn_input(node, 0)->shape;
     const pnn_shape *second = &pnn_input(node, 1)->shape;
-    if (first->rank < 2 || second->rank < 2 ||
+    if (first->rank == 0 || second->rank == 0 ||
         !pnn_dims_agree(matrices_of(node, 0).columns, matrices_of(node, 1).rows))
         return pnn_fail(error, PNN_BAD_MODEL, "%s and %s are not matrices that can be multiplied",
                         pnn_shape_text(first).text, pnn_shape_text(second).text);
@@ -32,12 +36,19 @@ static pnn_status infer(const pnn_node *node, pnn_error *error) {
     matrices right = matrices_of(node, 1);
     pnn_shape *output = &pnn_output(node)->shape;
     PNN_TRY(pnn_broadcast_shapes(&left.batch, &right.batch, output, error));
-    output->dims[output->rank++] = left.rows;
-    output->dims[output->rank++] = right.columns;
+    if (first->rank > 1) output->dims[output->rank++] = left.rows;
+    if (second->rank > 1) output->dims[output->rank++] = right.columns;
     return pnn_check_bias(node, right.columns, error);
 }
 
+bool pnn_multiplies_wide_elements(const pnn_node *node) {
+    pnn_type type = pnn_input(node, 0)->type;
+    return type == PNN_FLOAT64 || (pnn_is_integer(type) && pnn_type_size(type) >= sizeof(int32_t));
+}
+
 static const char *check(const pnn_node *node) {
+    if (pnn_multiplies_wide_elements(node))
+        return pnn_check_same_encoding(node, node->inputs[2] ? 3 : 2);
     int rank = pnn_input(node, 1)->shape.rank;
     return pnn_check_weighted(node, rank - 1 - (int)pnn_node_integer(node, "transpose_right"));
 }
@@ -55,7 +66,7 @@ pnn_matrix_product pnn_node_matrix_product(const pnn_node *node) {
     product.left_depth_step = left.is_transposed ? product.rows : 1;
     product.right_depth_step = right.is_transposed ? 1 : product.columns;
     product.right_column_step = right.is_transposed ? product.depth : 1;
-    product.batch.rank -= 2;
+    product.batch.rank = left.batch.rank > right.batch.rank ? left.batch.rank : right.batch.rank;
     pnn_broadcast_strides(&left.batch, &product.batch, product.batch_steps[0]);
     pnn_broadcast_strides(&right.batch, &product.batch, product.batch_steps[1]);
     for (int axis = 0; axis < product.batch.rank; axis++) {
@@ -74,9 +85,30 @@ size_t pnn_matrix_start(const pnn_matrix_product *product, size_t input, size_t 
     return start;
 }
 
+static void store_wide_sum(const pnn_call *call, size_t column, pnn_line left, pnn_line right,
+                           size_t count, size_t index) {
+    pnn_type type = pnn_output(call->node)->type;
+    const void *bias = call->inputs[2];
+    if (type == PNN_FLOAT64) {
+        const double *a = (const double *)call->inputs[0] + left.first;
+        const double *b = (const double *)call->inputs[1] + right.first;
+        double sum = bias ? ((const double *)bias)[column] : 0;
+        for (size_t k = 0; k < count; k++) sum += a[k * left.step] * b[k * right.step];
+        ((double *)call->outputs[0])[index] = sum;
+    } else {
+        uint64_t sum = bias ? (uint64_t)pnn_load_integer(type, bias, column) : 0;
+        for (size_t k = 0; k < count; k++)
+            sum += (uint64_t)pnn_load_integer(type, call->inputs[0], left.first + k * left.step) *
+                   (uint64_t)pnn_load_integer(type, call->inputs[1], right.first + k * right.step);
+        pnn_store_integer(type, call->outputs[0], index, (int64_t)sum);
+    }
+    pnn_bound_element(type, call->outputs[0], index, pnn_node_bounds(call->node));
+}
+
 static pnn_status multiply(const pnn_call *call) {
     pnn_matrix_product product = pnn_node_matrix_product(call->node);
-    pnn_weighted_sum sum = pnn_weighted_begin(call);
+    bool sums_plainly = pnn_multiplies_wide_elements(call->node);
+    pnn_weighted_sum sum = sums_plainly ? (pnn_weighted_sum){0} : pnn_weighted_begin(call);
     for (size_t i = call->begin; i < call->end; i++) {
         size_t column = i % product.columns;
         size_t row = i / product.columns % product.rows;
@@ -85,6 +117,10 @@ static pnn_status multiply(const pnn_call *call) {
                          product.left_depth_step};
         pnn_line right = {pnn_matrix_start(&product, 1, index) + column * product.right_column_step,
                           product.right_depth_step};
+        if (sums_plainly) {
+            store_wide_sum(call, column, left, right, product.depth, i);
+            continue;
+        }
         pnn_weighted_enter_row(&sum, left, product.depth, 1);
         pnn_weighted_add(&sum, column, left, right, product.depth);
         pnn_weighted_store(&sum, column, i);

@@ -72,8 +72,9 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
 }
 
 static bool handles(const pnn_node *node) {
-    return node->op == &pnn_op_softmax || node->op == &pnn_op_log_softmax ||
-           node->op == &pnn_op_l2_normalize;
+    return (node->op == &pnn_op_softmax || node->op == &pnn_op_log_softmax ||
+            node->op == &pnn_op_l2_normalize) &&
+           pnn_output(node)->type != PNN_FLOAT64;
 }
 
 const pnn_cpu_op pnn_cpu_normalize = {.handles = handles, .pack = pack, .plan = plan};

@@ -158,6 +158,8 @@ static const char *claim(const pnn_node *node) {
     return is_uniform ? NULL : "weights that are not packed must be bytes with one zero point";
 }
 
-static bool handles(const pnn_node *node) { return node->op == &pnn_op_matrix_multiply; }
+static bool handles(const pnn_node *node) {
+    return node->op == &pnn_op_matrix_multiply && !pnn_multiplies_wide_elements(node);
+}
 
 const pnn_cpu_op pnn_cpu_matrix_multiply = {.handles = handles, .claim = claim, .plan = plan};
