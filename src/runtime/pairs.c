@@ -46,8 +46,10 @@ static pnn_status pair(pnn_program *program, const pnn_state_pair *wanted, pnn_a
         if (variable == program->variable_count)
             PNN_TRY(add_variable(program, input, wanted->first_shape, arena, error));
         const pnn_tensor_info *info = &program->variables[variable].info;
+        /* Placing the nodes will refuse whatever computes an unknown type, and say why. */
+        bool is_refused = output->tensor->info.type == PNN_TYPE_UNKNOWN && output->tensor->writer;
         if (!pnn_same_encoding(&input->tensor->info, info) ||
-            !pnn_same_encoding(&output->tensor->info, info))
+            (!is_refused && !pnn_same_encoding(&output->tensor->info, info)))
             return pnn_fail(error, PNN_INVALID_ARGUMENT,
                             "they differ in type, scale or zero point");
         if (!pnn_shapes_equal(&input->tensor->info.shape, &info->shape))

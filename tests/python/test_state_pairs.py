@@ -66,3 +66,11 @@ def test_bad_pairs_are_named():
         pinnace.load(content, states={"past": "future"})
     with pytest.raises(pinnace.Error, match=r"first shape .* does not fit"):
         pinnace.load(content, states={"past": (present, (1, 1))})
+
+
+def test_pair_does_not_hide_an_unsupported_node():
+    graph = Graph()
+    output = graph.node("Mystery", graph.input("float32", (2,), "state"))
+    graph.output(output)
+    with pytest.raises(pinnace.Error, match=r"Mystery.*not implemented"):
+        pinnace.load(bytes(graph), states={"state": output})

@@ -31,11 +31,12 @@ static bool lies_beside_model(const char *path, const char *model_path) {
 }
 
 static bool climbs(const char *location) {
+    if (*location == '/') return true;
     for (const char *part = location; part; part = strchr(part, '/')) {
         part += *part == '/';
         if (strncmp(part, "..", 2) == 0 && (part[2] == '/' || part[2] == '\0')) return true;
     }
-    return *location == '/';
+    return false;
 }
 
 static pnn_status resolve(const pnn_onnx_place *place, const char *location, char real[PATH_MAX],

@@ -53,10 +53,6 @@ void pnn_onnx_read_constants(pnn_onnx_scope *scope, pnn_proto graph) {
                                    pnn_onnx_read_tensor(scope->reader, field.bytes));
         if (field.number == GRAPH_SPARSE_INITIALIZERS)
             pnn_proto_fail(graph.file, PNN_UNSUPPORTED, "sparse initialisers are not implemented");
-        if (field.number != GRAPH_VALUE_INFOS && field.number != GRAPH_OUTPUTS) continue;
-        pnn_onnx_name *declared =
-            pnn_onnx_add(scope->reader, &scope->declared, pnn_proto_child(field.bytes, VALUE_NAME));
-        if (declared) declared->message = field.bytes;
     }
 }
 

@@ -95,8 +95,7 @@ pnn_onnx_declaration pnn_onnx_read_declaration(pnn_onnx_reader *reader, pnn_prot
 typedef struct pnn_onnx_scope {
     pnn_onnx_reader *reader;
     pnn_onnx_names names;
-    pnn_onnx_names declared; /* Value infos. */
-    int64_t opset;           /* Of the standard domain, or 0. */
+    int64_t opset; /* Of the standard domain, or 0. */
     /* In a function: the node that calls it, and its definition. */
     const struct pnn_onnx_node *call;
     pnn_proto function;
@@ -115,7 +114,7 @@ pnn_onnx_value pnn_onnx_look_up(pnn_onnx_scope *scope, pnn_proto name);
 pnn_tensor_id pnn_onnx_add_input(pnn_onnx_reader *reader, const char *name, pnn_type type,
                                  pnn_shape shape, const char *const *dimension_names);
 
-/* Defines the graph's initialisers, and notes its declarations. */
+/* Defines the graph's initialisers. */
 void pnn_onnx_read_constants(pnn_onnx_scope *scope, pnn_proto graph);
 
 /* Lowers the nodes in that field of a graph or a function. */

@@ -151,7 +151,7 @@ void pnn_onnx_emit_loop(pnn_onnx_node *node, const pnn_onnx_loop *loop, pnn_onnx
         node, "while",
         ATTRIBUTES({.name = "condition", .integer = condition}, {.name = "body", .integer = body}),
         inputs.values, inputs.count, outputs.values, outputs.count);
-    if (!pnn_onnx_goes_on(node)) return;
+    if (!outputs.values || !pnn_onnx_goes_on(node)) return;
     const pnn_onnx_value *last = outputs.values + captured.count;
     for (size_t i = 0; i < loop->carried.count; i++) *results++ = last[CARRIED + i];
     for (size_t i = all.stacks; i < all.count; i += 2) {
