@@ -44,9 +44,14 @@ static void softmax_reals(const pnn_call *call, size_t begin, size_t end) {
     double largest = -INFINITY;
     for (size_t i = begin; i < end; i++)
         largest = fmax(largest, pnn_load_real(type, input, i) * beta);
-    double sum = 0;
-    for (size_t i = begin; i < end; i++) sum += exp(pnn_load_real(type, input, i) * beta - largest);
-    double logarithm = log(sum);
+    /* The ones are summed apart, so that a logarithm near zero keeps its digits. */
+    double ones = 0;
+    double others = 0;
+    for (size_t i = begin; i < end; i++) {
+        double exponential = exp(pnn_load_real(type, input, i) * beta - largest);
+        *(exponential == 1 ? &ones : &others) += exponential;
+    }
+    double logarithm = log1p(ones - 1 + others);
     for (size_t i = begin; i < end; i++) {
         double result = pnn_load_real(type, input, i) * beta - largest - logarithm;
         pnn_store_real(type, call->outputs[0], i, logarithmic ? result : exp(result));

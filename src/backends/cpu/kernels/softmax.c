@@ -18,14 +18,22 @@ PNN_INLINE vint find_peak(const void *input, size_t length, int32_t flip, const 
 
 /* ---- Float32 ---- */
 
-/* Stores the exponentials, or for log_softmax the exponents, and returns the exponentials. */
-PNN_INLINE vfloat exponentiate(const float *input, float *output, size_t count, vfloat peak,
-                               float beta, const bool logarithmic) {
+/* For log_softmax the ones are counted apart, so that a logarithm near zero keeps its digits. */
+typedef struct exponential_sums {
+    vfloat others;
+    vint ones;
+} exponential_sums;
+
+/* Stores the exponentials, or for log_softmax the exponents, and sums the exponentials. */
+PNN_INLINE void exponentiate(const float *input, float *output, size_t count, vfloat peak,
+                             float beta, exponential_sums *sums, const bool logarithmic) {
     vfloat exponents = (load_floats_up_to(input, count) - peak) * beta;
     vfloat exponentials =
         exp_of_negative((vfloat)keep_lanes((vint)exponents, count, identity(FLOAT_SIZE, false)));
     store_floats_up_to(output, logarithmic ? exponents : exponentials, count);
-    return exponentials;
+    vint is_one = logarithmic ? exponentials == 1 : splat_int(0);
+    sums->others += choose_floats(is_one, splat_float(0), exponentials);
+    sums->ones -= is_one;
 }
 
 PNN_INLINE void softmax_floats(const float *input, float *output, size_t length, float beta,
@@ -33,15 +41,15 @@ PNN_INLINE void softmax_floats(const float *input, float *output, size_t length,
     int32_t sign = signbit(beta) ? INT32_MIN : 0;
     vfloat peak = (vfloat)(find_peak(input, length, sign, FLOAT_SIZE) ^ sign);
     size_t whole = length - length % VECTOR;
-    vfloat sums = splat_float(0);
+    exponential_sums sums = {0};
     for (size_t i = 0; i < whole; i += VECTOR)
-        sums += exponentiate(input + i, output + i, VECTOR, peak, beta, logarithmic);
+        exponentiate(input + i, output + i, VECTOR, peak, beta, &sums, logarithmic);
     if (whole < length)
-        sums +=
-            exponentiate(input + whole, output + whole, length - whole, peak, beta, logarithmic);
+        exponentiate(input + whole, output + whole, length - whole, peak, beta, &sums, logarithmic);
 
-    float sum = ((vfloat)combine_lanes((vint)sums, FLOAT_SIZE, true))[0];
-    float correction = logarithmic ? logf(sum) : 1 / sum;
+    float sum = ((vfloat)combine_lanes((vint)sums.others, FLOAT_SIZE, true))[0];
+    int32_t ones = combine_lanes(sums.ones, INT16_SIZE, true)[0];
+    float correction = logarithmic ? log1pf((float)(ones - 1) + sum) : 1 / sum;
     for (size_t i = 0; i < whole; i += VECTOR) {
         vfloat x = load_floats(output + i);
         store_floats(output + i, logarithmic ? x - correction : x * correction);
