@@ -3,8 +3,8 @@
 pnn_status pnn_optimize(pnn_graph *graph, uint64_t deadline_ns, pnn_arena *arena,
                         pnn_error *error) {
     static pnn_status (*const passes[])(pnn_graph *, pnn_arena *, pnn_error *) = {
-        pnn_remove_dead_nodes, pnn_fold_constants,    pnn_fuse_clamps,
-        pnn_fuse_padding,      pnn_remove_dead_nodes,
+        pnn_remove_dead_nodes, pnn_fold_constants,   pnn_fuse_clamps,
+        pnn_fuse_padding,      pnn_fuse_log_sum_exp, pnn_remove_dead_nodes,
     };
     for (size_t i = 0; i < PNN_COUNT(passes); i++) {
         PNN_TRY(pnn_check_preparing_deadline(deadline_ns, error));

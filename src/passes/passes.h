@@ -11,6 +11,10 @@ PNN_CHECKED pnn_status pnn_fold_constants(pnn_graph *graph, pnn_arena *arena, pn
 /* Moves a clamp into the attributes of the node before it. */
 PNN_CHECKED pnn_status pnn_fuse_clamps(pnn_graph *graph, pnn_arena *arena, pnn_error *error);
 
+/* Makes log(reduce_sum(exp(x))) one node. Apart, the sum would round away every term far below the
+ * largest, and with them all of a log-probability near zero. */
+PNN_CHECKED pnn_status pnn_fuse_log_sum_exp(pnn_graph *graph, pnn_arena *arena, pnn_error *error);
+
 /* Moves the padding of an image's rows and columns into the convolutions that read it. */
 PNN_CHECKED pnn_status pnn_fuse_padding(pnn_graph *graph, pnn_arena *arena, pnn_error *error);
 

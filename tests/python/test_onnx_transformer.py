@@ -172,3 +172,12 @@ def test_linear_attention_takes_any_length(length):
     inputs = draw((2, length, 12), (2, length, 6), (2, length, 4), (2, 2, 3, 2))
     options = {"q_num_heads": 4, "kv_num_heads": 2, "update_rule": "linear"}
     check_by_definition(*single("LinearAttention", inputs, 29, 2, **options))
+
+
+@pytest.mark.parametrize("shared", [None, 0, 1])
+def test_log_of_summed_exponentials_keeps_what_else_is_wanted(shared):
+    graph = Graph(11)
+    exponentials = graph.node("Exp", graph.input(np.float32, (2, 3, 4)))
+    steps = exponentials, graph.node("ReduceSum", exponentials, axes=[0, 2], keepdims=0)
+    graph.output(graph.node("Log", steps[1]), *([] if shared is None else [steps[shared]]))
+    check_graph(graph)
