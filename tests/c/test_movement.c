@@ -127,6 +127,27 @@ TEST(mirror_pad_matches) {
     }
 }
 
+TEST(edge_pad_and_wrap_pad_match) {
+    const struct {
+        pnn_shape shape;
+        int32_t amounts[8];
+    } cases[] = {
+        {SHAPE(3), {10, 7}},
+        {SHAPE(1, 5), {2, 1, 0, 0}},
+        {SHAPE(2, 6, 7, 3), {0, 0, 1, 8, 9, 1, 0, 0}},
+    };
+    for (size_t i = 0; i < 2 * COUNT(cases); i++) {
+        for (size_t t = 0; t < COUNT(types); t++) {
+            graph *g = new_graph(i);
+            tensor x = random_input(g, types[t], cases[i / 2].shape);
+            tensor amounts =
+                constant(g, INT32, SHAPE(cases[i / 2].shape.rank, 2), cases[i / 2].amounts);
+            output(g, node(g, x.encoding, OPERANDS(x, amounts), "%s_pad", i % 2 ? "edge" : "wrap"));
+            CHECK_MOVED(g);
+        }
+    }
+}
+
 TEST(walks_match) {
     const struct {
         const char *text;

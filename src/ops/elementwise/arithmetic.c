@@ -116,13 +116,13 @@ PNN_BINARY_OP(atan2, NULL, .real = atan2);
 
 /* ---- Choices ---- */
 
-REAL(larger_real, a > b ? a : b)
+REAL(larger_real, a > b || isnan(a) ? a : b)
 INTEGER(larger_integer, pnn_integer_is_less(a, b, type) ? b : a)
 STORED(larger_stored, a > b ? a : b)
 PNN_BINARY_OP(maximum, NULL, .real = larger_real, .integer = larger_integer,
               .quantized = larger_stored);
 
-REAL(smaller_real, a < b ? a : b)
+REAL(smaller_real, a < b || isnan(a) ? a : b)
 INTEGER(smaller_integer, pnn_integer_is_less(a, b, type) ? a : b)
 STORED(smaller_stored, a < b ? a : b)
 PNN_BINARY_OP(minimum, NULL, .real = smaller_real, .integer = smaller_integer,

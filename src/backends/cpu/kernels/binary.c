@@ -1,13 +1,15 @@
 /* Functions of two tensors of float32 or of int32, and the choice between two. */
 #include "backends/cpu/kernels/kernel.h"
 
+PNN_INLINE vint lanes_of_nan(vfloat x) { return ~(x <= splat_float(INFINITY)); }
+
 PNN_INLINE vfloat combine_floats(vfloat a, vfloat b, const pnn_binary_kind kind) {
     switch (kind) {
     case PNN_ADD: return a + b;
     case PNN_SUBTRACT: return a - b;
     case PNN_MULTIPLY: return a * b;
-    case PNN_MAXIMUM: return larger_floats(a, b);
-    case PNN_MINIMUM: return choose_floats(a < b, a, b);
+    case PNN_MAXIMUM: return choose_floats((a > b) | lanes_of_nan(a), a, b);
+    case PNN_MINIMUM: return choose_floats((a < b) | lanes_of_nan(a), a, b);
     case PNN_PRELU: return prelu_floats(a, b);
     case PNN_SQUARED_DIFFERENCE: return (a - b) * (a - b);
     case PNN_DIVIDE: return a / b;

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "graph/types.h"
-
 static void compare(pnn_onnx_node *node) {
     node->outputs[0] = APPLY_AS(node, ONNX_BOOL, node->row->name, node->inputs[0], node->inputs[1]);
 }
@@ -48,10 +46,6 @@ static void reciprocal(pnn_onnx_node *node) {
     node->outputs[0] = APPLY(node, "divide", pnn_onnx_scalar(node, x.type, 1), x);
 }
 
-static bool is_integer(pnn_onnx_value value) {
-    return pnn_is_integer(pnn_onnx_describe_type(value.type)->computed);
-}
-
 /* The exponent, if it is a constant that cannot change the result's shape. Otherwise NaN. */
 static double plain_exponent(const pnn_onnx_node *node) {
     int rank = pnn_onnx_shape(node, node->inputs[1])->rank;
@@ -66,7 +60,8 @@ static pnn_onnx_value raise_to(const pnn_onnx_node *node, pnn_onnx_value base,
                                pnn_onnx_value exponent) {
     pnn_onnx_type type = base.type;
     if (pnn_onnx_describe_type(type)->computed != pnn_onnx_describe_type(exponent.type)->computed)
-        type = is_integer(base) && is_integer(exponent) ? ONNX_INT64 : ONNX_DOUBLE;
+        type =
+            pnn_onnx_is_integer(base) && pnn_onnx_is_integer(exponent) ? ONNX_INT64 : ONNX_DOUBLE;
     exponent = pnn_onnx_convert(node, exponent, type);
     return pnn_onnx_convert(
         node, APPLY(node, "power", pnn_onnx_convert(node, base, type), exponent), base.type);
@@ -81,7 +76,7 @@ static void power(pnn_onnx_node *node) {
         node->outputs[0] = APPLY(node, "square", x);
     else if (exponent == 3)
         node->outputs[0] = APPLY(node, "multiply", APPLY(node, "square", x), x);
-    else if (fabs(exponent) == 0.5 && !is_integer(x))
+    else if (fabs(exponent) == 0.5 && !pnn_onnx_is_integer(x))
         node->outputs[0] = APPLY(node, exponent > 0 ? "sqrt" : "rsqrt", x);
     else
         node->outputs[0] = raise_to(node, x, node->inputs[1]);

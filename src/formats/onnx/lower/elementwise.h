@@ -3,6 +3,11 @@
 #define PNN_FORMATS_ONNX_LOWER_ELEMENTWISE_H
 
 #include "formats/onnx/lower.h"
+#include "graph/types.h"
+
+static inline bool pnn_onnx_is_integer(pnn_onnx_value value) {
+    return pnn_is_integer(pnn_onnx_describe_type(value.type)->computed);
+}
 
 /* elementwise_casts.c */
 pnn_onnx_lowering pnn_onnx_bit_cast, pnn_onnx_cast, pnn_onnx_cast_like;

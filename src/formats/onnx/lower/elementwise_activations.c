@@ -43,12 +43,11 @@ void pnn_onnx_clip(pnn_onnx_node *node) {
         node->outputs[0] = APPLY_WITH(node, "clamp", CLAMP(fminf(lowest, highest), highest), x);
         return;
     }
-    /* The input comes second, so that NaN passes through. */
     for (size_t i = 1; i <= 2; i++) {
         if (!node->inputs[i].id) continue;
         pnn_onnx_value bound =
             APPLY(node, "reshape", node->inputs[i], pnn_onnx_vector(node, NULL, 0));
-        x = APPLY(node, i == 1 ? "maximum" : "minimum", bound, x);
+        x = APPLY(node, i == 1 ? "maximum" : "minimum", x, bound);
     }
     node->outputs[0] = x;
 }

@@ -9,14 +9,24 @@ pnn_onnx_type pnn_onnx_type_attribute(pnn_onnx_node *node, const char *name,
     return ONNX_FLOAT;
 }
 
-/* To an integer that is narrower than its byte. */
+/* From an integer, to one that is narrower than its byte. */
 static pnn_onnx_value wrap(const pnn_onnx_node *node, pnn_onnx_value value, pnn_onnx_type type) {
     const pnn_onnx_type_info *info = pnn_onnx_describe_type(type);
-    value = pnn_onnx_convert(node, pnn_onnx_convert(node, value, ONNX_INT64), type);
+    value = pnn_onnx_convert(node, value, type);
     value = APPLY(node, "bitwise_and", value, pnn_onnx_scalar(node, type, (1 << info->bits) - 1));
     if (info->stored != PNN_INT8) return value;
     pnn_onnx_value sign = pnn_onnx_scalar(node, type, 1 << (info->bits - 1));
     return APPLY(node, "subtract", APPLY(node, "bitwise_xor", value, sign), sign);
+}
+
+/* ONNX leaves a float outside the range undefined, and its reference evaluator gives 0. */
+static pnn_onnx_value truncate_or_zero(const pnn_onnx_node *node, pnn_onnx_value value,
+                                       pnn_onnx_type type) {
+    pnn_onnx_value whole = pnn_onnx_convert(node, value, ONNX_INT64);
+    pnn_onnx_value wrapped = wrap(node, whole, type);
+    pnn_onnx_value fits =
+        APPLY_AS(node, ONNX_BOOL, "equal", pnn_onnx_convert(node, wrapped, ONNX_INT64), whole);
+    return APPLY_AS(node, type, "select", fits, wrapped, pnn_onnx_scalar(node, type, 0));
 }
 
 /* One node to the stored type, so that a float is rounded once. */
@@ -33,7 +43,9 @@ static pnn_onnx_value store_as(const pnn_onnx_node *node, const char *name, pnn_
 static pnn_onnx_value cast_to(const pnn_onnx_node *node, pnn_onnx_value value, pnn_onnx_type type) {
     const pnn_onnx_type_info *info = pnn_onnx_describe_type(type);
     if (value.type == type) return value;
-    if (info->bits < 8) return wrap(node, value, type);
+    if (info->bits < 8)
+        return pnn_onnx_is_integer(value) ? wrap(node, value, type)
+                                          : truncate_or_zero(node, value, type);
     return info->stored == info->computed ? pnn_onnx_convert(node, value, type)
                                           : store_as(node, "cast", value, type);
 }

@@ -15,8 +15,7 @@ pnn_onnx_lowering pnn_onnx_constant_node, pnn_onnx_constant_of_shape, pnn_onnx_e
 pnn_onnx_value pnn_onnx_count_to(const pnn_onnx_node *node, pnn_onnx_value limit);
 
 /* movement_indexes.c */
-pnn_onnx_lowering pnn_onnx_gather, pnn_onnx_gather_nd, pnn_onnx_scatter_elements,
-    pnn_onnx_scatter_nd, pnn_onnx_tensor_scatter;
+pnn_onnx_lowering pnn_onnx_gather, pnn_onnx_gather_nd, pnn_onnx_scatter, pnn_onnx_tensor_scatter;
 
 /* movement_pads.c */
 pnn_onnx_lowering pnn_onnx_center_crop_pad, pnn_onnx_pad;

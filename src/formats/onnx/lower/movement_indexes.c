@@ -1,4 +1,7 @@
 /* Gathers and scatters. */
+#include <string.h>
+
+#include "formats/onnx/lower/elementwise.h"
 #include "formats/onnx/lower/movement.h"
 
 static const pnn_attribute negative_indexes = {.name = "negative_indexes", .integer = 1};
@@ -19,24 +22,64 @@ void pnn_onnx_gather_nd(pnn_onnx_node *node) {
                                   node->inputs[0], node->inputs[1]);
 }
 
-static pnn_attribute read_reduction(pnn_onnx_node *node) {
-    static const char *const names[] = {"", "add", "multiply", "maximum", "minimum"};
-    return (pnn_attribute){
-        .name = "combine",
-        .text = names[CHOICE(node, "reduction", "none", "add", "mul", "max", "min")]};
+static pnn_onnx_value scatter(const pnn_onnx_node *node, const char *combine, pnn_onnx_value data,
+                              pnn_onnx_value updates) {
+    pnn_attribute attributes[] = {
+        negative_indexes, {.name = "combine", .text = combine}, same_integer(node, "axis")};
+    bool has_axis = strcmp(node->row->name, "update_elements") == 0;
+    return pnn_onnx_apply(node, data.type, node->row->name, attributes, has_axis ? 3 : 2,
+                          VALUES(data, node->inputs[1], updates));
 }
 
-void pnn_onnx_scatter_elements(pnn_onnx_node *node) {
-    pnn_attribute combine = read_reduction(node);
-    node->outputs[0] = APPLY_WITH(node, "update_elements",
-                                  ATTRIBUTES(same_integer(node, "axis"), negative_indexes, combine),
-                                  node->inputs[0], node->inputs[1], node->inputs[2]);
+/* For each element, how many terms its mean has. */
+static pnn_onnx_value count_terms(const pnn_onnx_node *node, pnn_onnx_type type) {
+    pnn_onnx_value one = pnn_onnx_scalar(node, type, 1);
+    pnn_onnx_value own =
+        APPLY(node, "broadcast", one, pnn_onnx_sizes(node, node->inputs[0], 0, PNN_ONNX_END));
+    return scatter(
+        node, "add", own,
+        APPLY(node, "broadcast", one, pnn_onnx_sizes(node, node->inputs[2], 0, PNN_ONNX_END)));
 }
 
-void pnn_onnx_scatter_nd(pnn_onnx_node *node) {
-    pnn_attribute combine = read_reduction(node);
-    node->outputs[0] = APPLY_WITH(node, "update_nd", ATTRIBUTES(negative_indexes, combine),
-                                  node->inputs[0], node->inputs[1], node->inputs[2]);
+/* Integers are summed as two digits in base 2^32, so that none overflows, and then long-divided. */
+static pnn_onnx_value integer_mean(const pnn_onnx_node *node, pnn_onnx_value data,
+                                   pnn_onnx_value updates, pnn_onnx_value counts) {
+    static const char *const digits[] = {"floor_divide", "floor_modulo"};
+    pnn_onnx_value base = pnn_onnx_scalar(node, data.type, 0x1p32), sums[2];
+    for (size_t i = 0; i < 2; i++) {
+        pnn_onnx_value own = APPLY(node, digits[i], data, base);
+        sums[i] = scatter(node, "add", own, APPLY(node, digits[i], updates, base));
+    }
+    pnn_onnx_value carried =
+        APPLY(node, "multiply", APPLY(node, "floor_modulo", sums[0], counts), base);
+    pnn_onnx_value high =
+        APPLY(node, "multiply", APPLY(node, "floor_divide", sums[0], counts), base);
+    return APPLY(node, "add", high,
+                 APPLY(node, "floor_divide", APPLY(node, "add", carried, sums[1]), counts));
+}
+
+static pnn_onnx_value scatter_mean(pnn_onnx_node *node) {
+    pnn_onnx_type type = node->inputs[0].type;
+    if (type == ONNX_BOOL || type == ONNX_COMPLEX64)
+        pnn_onnx_refuse(node, "a mean needs real numbers");
+    pnn_onnx_type wide = !pnn_onnx_is_integer(node->inputs[0]) ? ONNX_DOUBLE
+                         : type == ONNX_UINT64                 ? type
+                                                               : ONNX_INT64;
+    pnn_onnx_value data = pnn_onnx_convert(node, node->inputs[0], wide);
+    pnn_onnx_value updates = pnn_onnx_convert(node, node->inputs[2], wide);
+    pnn_onnx_value counts = count_terms(node, wide);
+    pnn_onnx_value mean = wide == ONNX_DOUBLE
+                              ? APPLY(node, "divide", scatter(node, "add", data, updates), counts)
+                              : integer_mean(node, data, updates, counts);
+    return pnn_onnx_convert(node, mean, type);
+}
+
+void pnn_onnx_scatter(pnn_onnx_node *node) {
+    static const char *const names[] = {"", "add", "multiply", "maximum", "minimum", NULL};
+    const char *combine =
+        names[CHOICE(node, "reduction", "none", "add", "mul", "max", "min", "mean")];
+    node->outputs[0] =
+        combine ? scatter(node, combine, node->inputs[0], node->inputs[2]) : scatter_mean(node);
 }
 
 /* A vector on one axis of a tensor of that rank. */

@@ -1,0 +1,123 @@
+"""ONNX's elementwise operators, in the versions and at the values that its node tests leave out."""
+
+import numpy as np
+import pytest
+from onnx import TensorProto
+
+import pinnace
+from onnx_files import Graph, check_graph
+
+EDGES = np.float32([np.nan, np.inf, -np.inf, 0, -0.0, 1, -1, 0.3, -2.5, 90, -90, 1e30, -1e30])
+INTEGERS = [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64]
+
+
+def assert_close(outputs, expected, context):
+    """Element by element, with NaN and infinities in the same places."""
+    for actual, wanted in zip(outputs.values(), expected, strict=True):
+        np.testing.assert_allclose(actual, wanted, 1e-5, 1e-6, err_msg=context, strict=True)
+
+
+def run(graph, *inputs):
+    return list(pinnace.load(bytes(graph)).run(list(inputs)).values())
+
+
+@pytest.mark.parametrize("operator", ["Max", "Min", "Sum", "Mean", "Greater", "LessOrEqual", "Div"])
+def test_every_pair_of_edge_values_agrees(operator):
+    graph = Graph()
+    rows, columns = graph.input("float32", ["rows", 1]), graph.input("float32", ["columns"])
+    graph.output(graph.node(operator, rows, columns))
+    check_graph(graph, [EDGES[:, None], EDGES], [EDGES[:0, None], EDGES], compare=assert_close)
+
+
+@pytest.mark.parametrize(
+    ("operator", "attributes"),
+    [
+        ("Softplus", {}),
+        ("Reciprocal", {}),
+        ("Erf", {}),
+        ("IsNaN", {}),
+        ("IsInf", {"detect_positive": 0, "detect_negative": 0}),
+        ("Selu", {"alpha": 0.5}),
+        ("Celu", {"alpha": 0.25}),
+        ("HardSigmoid", {"alpha": 1 / 6}),
+        ("ThresholdedRelu", {"alpha": -1.0}),
+        ("Shrink", {"bias": 0.25, "lambd": 1.0}),
+    ],
+)
+def test_functions_agree_at_edge_values(operator, attributes):
+    graph = Graph()
+    graph.output(graph.node(operator, graph.input("float32", ["length"]), **attributes))
+    check_graph(graph, [EDGES], [EDGES[:0]], compare=assert_close)
+
+
+def test_old_clip_and_dropout_have_attributes():
+    graph = Graph(opset=7)
+    x = graph.node("Dropout", graph.input("float32", [9]), ratio=0.9)
+    graph.output(graph.node("Clip", x, min=-1.0, max=0.5), graph.node("Clip", x, max=0.0))
+    check_graph(graph)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "lowest", "highest"),
+    [("float32", 2, -1), ("int8", -3, 100), ("int64", -(2**60) - 1, 2**60 + 1), ("uint64", 1, 9)],
+)
+def test_clip_keeps_constant_bounds_exact(dtype, lowest, highest):
+    graph = Graph()
+    bounds = [graph.constant(bound, dtype) for bound in (lowest, highest)]
+    graph.output(graph.node("Clip", graph.input(dtype, [50]), *bounds))
+    check_graph(graph)
+
+
+@pytest.mark.parametrize("exponent", [1, 2, 3, 0.5, -0.5, 2.5, [[2]]])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_constant_powers_agree(exponent, dtype):
+    graph = Graph()
+    graph.output(graph.node("Pow", graph.input("float32", [7]), graph.constant(exponent, dtype)))
+    check_graph(graph, [EDGES[[0, 1, 3, 5, 7, 8, 9]]], compare=assert_close)
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_integers_wrap_and_keep_their_signs(dtype):
+    graph = Graph()
+    x, divisors = graph.input(dtype, [40, 1]), graph.constant(np.array([7, -7, 1]).astype(dtype))
+    graph.output(graph.node("BitwiseNot", x), graph.node("Mod", x, divisors))
+    for operator in ("Add", "Sub", "Mul", "Div", "BitwiseAnd", "BitwiseOr"):
+        graph.output(graph.node(operator, x, divisors))
+    check_graph(graph)
+
+
+def test_casts_to_short_floats_round_once_to_even():
+    graph = Graph()
+    x = graph.input("float64", [5])
+    for short in (TensorProto.BFLOAT16, TensorProto.FLOAT16):
+        graph.output(graph.node("Cast", graph.node("Cast", x, to=short), to=TensorProto.DOUBLE))
+    values = np.float64([1 + 2**-8, 1 + 2**-8 + 2**-40, 1 + 2**-11 + 2**-40, 3 * 2.0**-134, 3.4e38])
+    bfloat16, float16 = run(graph, values)
+    assert bfloat16.tolist() == [1, 1 + 2**-7, 1, 2.0**-132, np.inf]
+    assert float16.tolist() == [1 + 2**-8, 1 + 2**-8, 1 + 2**-10, 0, np.inf]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "wanted"), [("int32", [7, -8, 7, -8, 1]), ("float32", [0, -8, 7, 0, 0])]
+)
+def test_outside_int4_an_integer_wraps_and_a_float_gives_zero(dtype, wanted):
+    graph = Graph()
+    narrow = graph.node("Cast", graph.input(dtype, [5]), to=TensorProto.INT4)
+    graph.output(graph.node("Cast", narrow, to=TensorProto.INT32))
+    assert run(graph, np.array([-9, -8, 7, 8, 257], dtype))[0].tolist() == wanted
+
+
+@pytest.mark.parametrize(
+    ("operator", "attributes", "reason"),
+    [
+        ("Cast", {"to": TensorProto.STRING}, "type string"),
+        ("Cast", {"to": TensorProto.FLOAT8E5M2}, "type float8_e5m2"),
+        ("Gelu", {"approximate": "sigmoid"}, "approximate 'sigmoid'"),
+        ("BitCast", {"to": TensorProto.INT64}, "differ in width"),
+    ],
+)
+def test_what_cannot_run_is_named(operator, attributes, reason):
+    graph = Graph(opset=26)
+    graph.output(graph.node(operator, graph.input("float32", [2]), **attributes))
+    with pytest.raises(pinnace.Error, match=reason):
+        pinnace.load(bytes(graph))
