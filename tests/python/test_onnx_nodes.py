@@ -10,7 +10,12 @@ from scripts.corpus import ROOT
 from scripts.onnx_node_tests import is_in_scope, judge, load_cases, operators
 
 # Tests that are refused though each of their operators has a row.
-REFUSED = set()
+REFUSED = {
+    # Training is left out, and here an input asks for it.
+    f"test_training_dropout{ratio}{mask}"
+    for ratio in ("", "_default", "_zero_ratio")
+    for mask in ("", "_mask")
+}
 
 
 @pytest.fixture(scope="module")

@@ -76,16 +76,16 @@ static pnn_status infer_split(const pnn_node *node, pnn_error *error) {
     int axis;
     PNN_TRY(pnn_resolve_axis(pnn_node_integer(node, "axis"), part.rank, &axis, error));
     if (node->inputs[1]) return split_by_sizes(node, axis, error);
-    for (size_t i = 0; i < node->output_count; i++) node->outputs[i]->info.shape = part;
-    if (part.dims[axis] == PNN_OPEN) return PNN_OK;
-    size_t left = (size_t)part.dims[axis];
+    bool is_open = part.dims[axis] == PNN_OPEN;
+    size_t left = is_open ? 0 : (size_t)part.dims[axis];
     if (left % node->output_count != 0 && !pnn_node_integer(node, "uneven"))
         return pnn_fail(error, PNN_BAD_MODEL, "axis %d of %s does not split into %zu", axis,
                         pnn_shape_text(&part).text, node->output_count);
     size_t size = pnn_divide_up(left, node->output_count);
     for (size_t i = 0; i < node->output_count; i++, left -= size) {
         size = pnn_min(size, left);
-        node->outputs[i]->info.shape.dims[axis] = (int64_t)size;
+        if (!is_open) part.dims[axis] = (int64_t)size;
+        node->outputs[i]->info.shape = part;
     }
     return PNN_OK;
 }

@@ -28,7 +28,6 @@ static pnn_status count_words(const pnn_node *node, int64_t digits, pnn_type wor
                               pnn_error *error) {
     packing form = packing_of(node);
     if (!form.codes) return pnn_fail(error, PNN_BAD_MODEL, "a group's code passes 63 bits");
-    if (pnn_same_rank(node) == 0) return pnn_fail(error, PNN_BAD_MODEL, "the input is a scalar");
     *words =
         digits == PNN_OPEN
             ? PNN_OPEN
@@ -43,6 +42,7 @@ static int64_t last_dim(const pnn_tensor_info *info) {
 
 static pnn_status infer_pack(const pnn_node *node, pnn_error *error) {
     pnn_shape shape = pnn_input(node, 0)->shape;
+    if (shape.rank < 1) return pnn_fail(error, PNN_BAD_MODEL, "the input is a scalar");
     int64_t words = 0;
     PNN_TRY(count_words(node, last_dim(pnn_input(node, 0)), pnn_output(node)->type, &words, error));
     shape.dims[shape.rank - 1] = words;
@@ -52,6 +52,8 @@ static pnn_status infer_pack(const pnn_node *node, pnn_error *error) {
 
 static pnn_status infer_unpack(const pnn_node *node, pnn_error *error) {
     const pnn_tensor_info *input = pnn_input(node, 0);
+    pnn_shape shape = input->shape;
+    if (shape.rank < 1) return pnn_fail(error, PNN_BAD_MODEL, "the input is a scalar");
     pnn_shape count;
     PNN_TRY(pnn_require_elements(node, 1, 1, "count", error));
     PNN_TRY(pnn_read_sizes(node, 1, 0, &count, error));
@@ -61,8 +63,8 @@ static pnn_status infer_unpack(const pnn_node *node, pnn_error *error) {
         return pnn_fail(error, PNN_BAD_MODEL,
                         "%" PRId64 " digits take %" PRId64 " words, not %" PRId64, count.dims[0],
                         words, last_dim(input));
-    pnn_output(node)->shape = input->shape;
-    pnn_output(node)->shape.dims[input->shape.rank - 1] = count.dims[0];
+    shape.dims[shape.rank - 1] = count.dims[0];
+    pnn_output(node)->shape = shape;
     return PNN_OK;
 }
 

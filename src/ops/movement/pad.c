@@ -85,7 +85,7 @@ static int64_t shifted(const pnn_node *node, int axis, int64_t position) {
 }
 
 static int64_t spread(const pnn_node *node, int axis, int64_t position) {
-    int64_t dilation = pnn_shape_operand(node, 1, (size_t)axis);
+    int64_t dilation = pnn_clamp(pnn_shape_operand(node, 1, (size_t)axis), 1, PNN_MAX_DIMENSION);
     return position % dilation == 0 ? position / dilation : -1;
 }
 
