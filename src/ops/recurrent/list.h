@@ -4,6 +4,7 @@
 
 /* clang-format off */
 #define PNN_RECURRENT_OPS(X)                                                                       \
+    X(gru)                                                                                         \
     X(lstm)                                                                                        \
     X(quantized_lstm_cell)                                                                         \
     X(rnn)                                                                                         \

@@ -87,6 +87,7 @@ static pnn_status infer(const pnn_node *node, pnn_error *error) {
     PNN_TRY(pnn_lstm_check_weights(node, error));
     PNN_TRY(pnn_infer_sequences(node, WEIGHTS, width_of(node), error));
     PNN_TRY(pnn_check_auxiliary_input(node, PNN_LSTM_AUXILIARY_INPUT, AUXILIARY_WEIGHTS, error));
+    PNN_TRY(pnn_check_lengths(node, PNN_LSTM_LENGTHS, error));
     PNN_TRY(pnn_infer_state(node, PNN_LSTM_STATE, width_of(node), error));
     return pnn_infer_state(node, PNN_LSTM_CELL, pnn_input(node, WEIGHTS)->shape.dims[0], error);
 }
@@ -102,7 +103,7 @@ static const char *check_floats(const pnn_node *node) {
         return "the data must be all float32, or int8 with an int16 cell";
     if (!gates_have(node, PNN_LSTM_BIASES, PNN_FLOAT32) ||
         !gates_have(node, PNN_LSTM_GAINS, PNN_FLOAT32) ||
-        !pnn_are_weights(node, PNN_LSTM_PROJECTION_BIAS, PNN_LSTM_OPERANDS, PNN_FLOAT32) ||
+        !pnn_are_weights(node, PNN_LSTM_PROJECTION_BIAS, PNN_LSTM_LENGTHS, PNN_FLOAT32) ||
         (is_diagonal && !gates_have(node, PNN_LSTM_RECURRENT_WEIGHTS, PNN_FLOAT32)))
         return "with float32 data, biases, gains and diagonal weights must be float32";
     if (!gates_have(node, PNN_LSTM_WEIGHTS, type) || !gates_have(node, PNN_LSTM_PEEPHOLES, type) ||
@@ -118,6 +119,8 @@ static const char *check(const pnn_node *node) {
     if (!pnn_node_activation(node).kind) return "its activation is unknown";
     if (pnn_node_real(node, "cell_clip") < 0 || pnn_node_real(node, "projection_clip") < 0)
         return "a clip must not be negative";
+    if (node->inputs[PNN_LSTM_LENGTHS] && pnn_input(node, 0)->type == PNN_INT8)
+        return "only float32 sequences may have lengths";
     return pnn_input(node, 0)->type == PNN_INT8 ? pnn_lstm_check_integers(node)
                                                 : check_floats(node);
 }
@@ -152,6 +155,7 @@ static uint64_t depth(const pnn_node *node) {
 }
 
 static pnn_status lstm(const pnn_call *call) {
+    PNN_TRY(pnn_verify_lengths(call, PNN_LSTM_LENGTHS));
     if (pnn_output(call->node)->type == PNN_INT8)
         pnn_lstm_integers(call);
     else

@@ -112,6 +112,7 @@ void pnn_lstm_floats(const pnn_call *call) {
         lstm.state = pnn_begin_state(call, PNN_LSTM_STATE, sequence, lstm.form.width);
         lstm.cell = pnn_begin_state(call, PNN_LSTM_CELL, sequence, lstm.form.cells);
         for (size_t step = 0; step < sequences.steps; step++)
-            advance(&lstm, pnn_sequence_row(&sequences, sequence, step));
+            if (!pnn_skip_padding(call, PNN_LSTM_LENGTHS, &sequences, sequence, step))
+                advance(&lstm, pnn_sequence_row(&sequences, sequence, step));
     }
 }

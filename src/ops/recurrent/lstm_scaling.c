@@ -49,7 +49,7 @@ const char *pnn_lstm_check_integers(const pnn_node *node) {
         !pnn_are_weights(node, PNN_LSTM_PEEPHOLES, PNN_LSTM_AUXILIARY_WEIGHTS, PNN_INT16))
         return "int8 data needs int8 weights, and int16 peepholes and gains, without zero points";
     if (!pnn_are_weights(node, PNN_LSTM_BIASES, PNN_LSTM_PEEPHOLES, PNN_INT32) ||
-        !pnn_are_weights(node, PNN_LSTM_PROJECTION_BIAS, PNN_LSTM_OPERANDS, PNN_INT32))
+        !pnn_are_weights(node, PNN_LSTM_PROJECTION_BIAS, PNN_LSTM_LENGTHS, PNN_INT32))
         return "int8 data needs int32 biases";
     for (size_t gate = 0; gate < PNN_GATES; gate++)
         if (node->inputs[PNN_LSTM_WEIGHTS + gate] && !is_scale(gate_scale(node, gate)))

@@ -74,6 +74,37 @@ pnn_status pnn_check_auxiliary_input(const pnn_node *node, size_t input, size_t 
                              with_rows_of(node, pnn_input(node, weights)->shape.dims[1]), error);
 }
 
+pnn_status pnn_check_lengths(const pnn_node *node, size_t input, pnn_error *error) {
+    if (node->inputs[input] && !pnn_is_index_type(pnn_input(node, input)->type))
+        return pnn_fail(error, PNN_BAD_MODEL, "the lengths must be int32 or int64");
+    pnn_shape shape = {1, {pnn_input(node, 0)->shape.dims[batch_axis(node)]}};
+    return pnn_require_shape(node, input, "the lengths", shape, error);
+}
+
+static int64_t length_of(const pnn_call *call, size_t input, size_t sequence) {
+    return pnn_load_integer(pnn_input(call->node, input)->type, call->inputs[input], sequence);
+}
+
+pnn_status pnn_verify_lengths(const pnn_call *call, size_t input) {
+    size_t steps = pnn_node_sequences(call->node).steps;
+    for (size_t i = call->begin; call->node->inputs[input] && i < call->end; i++)
+        if ((uint64_t)length_of(call, input, i) > steps)
+            return pnn_fail(call->error, PNN_BAD_VALUE,
+                            "a length of %" PRId64 " does not fit in %zu steps",
+                            length_of(call, input, i), steps);
+    return PNN_OK;
+}
+
+bool pnn_skip_padding(const pnn_call *call, size_t input, const pnn_sequences *all, size_t sequence,
+                      size_t step) {
+    size_t time = all->reverse ? all->steps - 1 - step : step;
+    if (!call->node->inputs[input] || time < (size_t)length_of(call, input, sequence)) return false;
+    const pnn_tensor_info *output = pnn_output(call->node);
+    size_t bytes = (size_t)output->shape.dims[output->shape.rank - 1] * pnn_type_size(output->type);
+    memset((char *)call->outputs[0] + pnn_sequence_row(all, sequence, step) * bytes, 0, bytes);
+    return true;
+}
+
 static bool is_symmetric(const pnn_tensor_info *info) {
     const pnn_quantization *quantization = &info->quantization;
     for (size_t i = 0; i < quantization->count; i++)

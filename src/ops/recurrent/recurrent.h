@@ -58,6 +58,18 @@ PNN_CHECKED pnn_status pnn_infer_state(const pnn_node *node, size_t input, int64
 PNN_CHECKED pnn_status pnn_check_auxiliary_input(const pnn_node *node, size_t input, size_t weights,
                                                  pnn_error *error);
 
+/* ---- Lengths: an optional input with the number of steps in each sequence ---- */
+
+PNN_CHECKED pnn_status pnn_check_lengths(const pnn_node *node, size_t input, pnn_error *error);
+
+/* Fails with PNN_BAD_VALUE if one of the call's sequences would not fit in the first input. */
+PNN_CHECKED pnn_status pnn_verify_lengths(const pnn_call *call, size_t input);
+
+/* Whether the sequence's step'th turn lies past its length. If so, zeroes that row of the output.
+ */
+bool pnn_skip_padding(const pnn_call *call, size_t input, const pnn_sequences *all, size_t sequence,
+                      size_t step);
+
 /* ---- Types. Each passes inputs that are left out. ---- */
 
 /* The inputs from `begin` up to `end` have this type. If it is int8 or int16, they have one scale

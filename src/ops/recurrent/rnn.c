@@ -29,6 +29,7 @@ static pnn_status infer(const pnn_node *node, pnn_error *error) {
     PNN_TRY(pnn_infer_sequences(node, PNN_RNN_WEIGHTS, width, error));
     PNN_TRY(
         pnn_check_auxiliary_input(node, PNN_RNN_AUXILIARY_INPUT, PNN_RNN_AUXILIARY_WEIGHTS, error));
+    PNN_TRY(pnn_check_lengths(node, PNN_RNN_LENGTHS, error));
     return pnn_infer_state(node, PNN_RNN_STATE, width, error);
 }
 
@@ -37,7 +38,7 @@ static const char *check(const pnn_node *node) {
     if (reason) return reason;
     if (!pnn_node_activation(node).kind) return "its activation is unknown";
     if (!pnn_is_real_layer(node, PNN_RNN_WEIGHTS) ||
-        !pnn_are_weights(node, PNN_RNN_BIAS, PNN_RNN_OPERANDS, PNN_FLOAT32))
+        !pnn_are_weights(node, PNN_RNN_BIAS, PNN_RNN_LENGTHS, PNN_FLOAT32))
         return "the data and the bias must be float32";
     if (!pnn_are_weights(node, PNN_RNN_WEIGHTS, PNN_RNN_BIAS, PNN_FLOAT32) &&
         !pnn_are_weights(node, PNN_RNN_WEIGHTS, PNN_RNN_BIAS, PNN_INT8))
@@ -62,6 +63,7 @@ static void add_input(const pnn_call *call, size_t input, size_t weights, size_t
 }
 
 static pnn_status rnn(const pnn_call *call) {
+    PNN_TRY(pnn_verify_lengths(call, PNN_RNN_LENGTHS));
     pnn_sequences sequences = pnn_node_sequences(call->node);
     pnn_activation activation = pnn_node_activation(call->node);
     size_t width = pnn_extent(call->node, PNN_RNN_WEIGHTS, 0);
@@ -69,6 +71,7 @@ static pnn_status rnn(const pnn_call *call) {
     for (size_t sequence = call->begin; sequence < call->end; sequence++) {
         float *state = pnn_begin_state(call, PNN_RNN_STATE, sequence, width);
         for (size_t step = 0; step < sequences.steps; step++) {
+            if (pnn_skip_padding(call, PNN_RNN_LENGTHS, &sequences, sequence, step)) continue;
             size_t row = pnn_sequence_row(&sequences, sequence, step);
             float *output = (float *)call->outputs[0] + row * width;
             for (size_t i = 0; i < width; i++) output[i] = biases ? biases[i] : 0;

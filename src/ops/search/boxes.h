@@ -2,12 +2,20 @@
 #ifndef PNN_OPS_SEARCH_BOXES_H
 #define PNN_OPS_SEARCH_BOXES_H
 
+#include <math.h>
+
 typedef struct pnn_box {
     float top;
     float left;
     float bottom;
     float right;
 } pnn_box;
+
+/* From either pair of opposite corners, as (y, x, y, x). */
+static inline pnn_box pnn_box_between(const float *corners) {
+    return (pnn_box){fminf(corners[0], corners[2]), fminf(corners[1], corners[3]),
+                     fmaxf(corners[0], corners[2]), fmaxf(corners[1], corners[3])};
+}
 
 static inline float pnn_box_area(pnn_box box) {
     return (box.bottom - box.top) * (box.right - box.left);

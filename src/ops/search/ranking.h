@@ -25,12 +25,20 @@ static inline uint32_t pnn_float_key(float value) {
     return value < 0 ? ~bits : bits | 0x80000000U;
 }
 
+static inline uint64_t pnn_double_key(double value) {
+    if (isnan(value)) return UINT64_MAX;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return value < 0 ? ~bits : bits | UINT64_C(1) << 63;
+}
+
 static inline bool pnn_is_rankable(pnn_type type) {
-    return type == PNN_FLOAT32 || pnn_is_integer(type);
+    return type == PNN_FLOAT32 || type == PNN_FLOAT64 || type == PNN_BOOL || pnn_is_integer(type);
 }
 
 static inline uint64_t pnn_element_key(pnn_type type, const void *data, size_t index) {
     if (type == PNN_FLOAT32) return pnn_float_key(((const float *)data)[index]);
+    if (type == PNN_FLOAT64) return pnn_double_key(((const double *)data)[index]);
     uint64_t bits = (uint64_t)pnn_load_integer(type, data, index);
     return type == PNN_UINT64 ? bits : bits ^ UINT64_C(1) << 63;
 }

@@ -61,12 +61,6 @@ static float read_setting(const pnn_call *call, size_t input) {
     return call->inputs[input] ? *(const float *)call->inputs[input] : 0;
 }
 
-/* From either pair of opposite corners. */
-static pnn_box read_box(const float *corners) {
-    return (pnn_box){fminf(corners[0], corners[2]), fminf(corners[1], corners[3]),
-                     fmaxf(corners[0], corners[2]), fmaxf(corners[1], corners[3])};
-}
-
 /* Compares it with the boxes chosen since it was last looked at, which may lower its score. */
 static bool survives(const suppression *state, candidate *next) {
     for (uint32_t i = state->count; i-- > next->compared;) {
@@ -98,7 +92,8 @@ static pnn_status suppress_boxes(const pnn_call *call) {
     if (state.sigma < 0)
         return pnn_fail(call->error, PNN_BAD_VALUE, "sigma is %g, below zero", state.sigma);
     for (size_t i = 0; i < boxes; i++) {
-        state.candidates[i] = (candidate){.box = read_box(corners + 4 * i), .score = scores[i]};
+        state.candidates[i] =
+            (candidate){.box = pnn_box_between(corners + 4 * i), .score = scores[i]};
         enqueue(&queue, &state, (uint32_t)i);
     }
 

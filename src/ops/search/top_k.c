@@ -28,9 +28,12 @@ static pnn_status infer(const pnn_node *node, pnn_error *error) {
     return PNN_OK;
 }
 
+static int rank(const pnn_node *node) { return pnn_input(node, INPUT)->shape.rank; }
+
 static const char *check(const pnn_node *node) {
     pnn_type indexes = pnn_nth_output(node, INDEXES)->type;
-    if (!pnn_is_rankable(pnn_input(node, INPUT)->type)) return "it takes float32 or integers";
+    if (!pnn_is_rankable(pnn_input(node, INPUT)->type))
+        return "it takes float32, float64, bool or integers";
     if (!pnn_same_encoding(pnn_input(node, INPUT), pnn_output(node)))
         return "the values must have the input's type, scale and zero point";
     if (!pnn_is_index_type(indexes) && indexes != PNN_INT16)
@@ -92,6 +95,7 @@ const pnn_op pnn_op_top_k = {
     .value_inputs = 1 << K,
     .attributes = rules,
     .infer = infer,
+    .rank = rank,
     .check = check,
     .reference = top_k,
     .units = units,

@@ -12,7 +12,8 @@ static pnn_status infer(const pnn_node *node, pnn_error *error) {
 }
 
 static const char *check(const pnn_node *node) {
-    if (!pnn_is_rankable(pnn_input(node, 0)->type)) return "it takes float32 or integers";
+    if (!pnn_is_rankable(pnn_input(node, 0)->type))
+        return "it takes float32, float64, bool or integers";
     if (!pnn_same_encoding(pnn_input(node, 0), pnn_output(node)))
         return "the values must have the input's type, scale and zero point";
     if (!pnn_is_index_type(pnn_nth_output(node, INDEXES)->type) ||

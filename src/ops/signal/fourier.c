@@ -3,7 +3,7 @@
 
 #include "ops/search/operands.h"
 
-enum { INPUT, LENGTH };
+enum { INPUT, LENGTH, AXIS };
 
 typedef struct complex_number {
     double real;
@@ -17,11 +17,23 @@ static const pnn_attribute_rule rules[] = {
     {0},
 };
 
+static int64_t named_axis(const pnn_node *node) {
+    return node->inputs[AXIS] ? pnn_shape_operand(node, AXIS, 0) : pnn_node_integer(node, "axis");
+}
+
+static int axis_of(const pnn_node *node) {
+    int64_t axis = named_axis(node);
+    return (int)(axis < 0 ? axis + pnn_input(node, INPUT)->shape.rank : axis);
+}
+
+static int rank(const pnn_node *node) { return pnn_input(node, INPUT)->shape.rank; }
+
 static pnn_status infer(const pnn_node *node, pnn_error *error) {
     pnn_shape shape = pnn_input(node, INPUT)->shape;
     int axis;
     int64_t length;
-    PNN_TRY(pnn_resolve_axis(pnn_node_integer(node, "axis"), shape.rank, &axis, error));
+    if (node->inputs[AXIS]) PNN_TRY(pnn_require_one_element(node, AXIS, error));
+    PNN_TRY(pnn_resolve_axis(named_axis(node), shape.rank, &axis, error));
     PNN_TRY(pnn_read_dimension(node, LENGTH, &length, error));
     if (length == 0) return pnn_fail(error, PNN_BAD_MODEL, "the transform's length is 0");
     shape.dims[axis] = pnn_node_integer(node, "one_sided") ? length / 2 + 1 : length;
@@ -38,7 +50,7 @@ static const char *check(const pnn_node *node) {
 
 pnn_fourier_lines pnn_fourier_lines_of(const pnn_node *node) {
     const pnn_tensor_info *input = pnn_input(node, INPUT);
-    int axis = pnn_node_axis(node);
+    int axis = axis_of(node);
     return (pnn_fourier_lines){
         .length = (size_t)pnn_shape_operand(node, LENGTH, 0),
         .given = (size_t)input->shape.dims[axis],
@@ -50,7 +62,7 @@ pnn_fourier_lines pnn_fourier_lines_of(const pnn_node *node) {
 }
 
 static uint64_t depth(const pnn_node *node) {
-    return (uint64_t)pnn_input(node, INPUT)->shape.dims[pnn_node_axis(node)];
+    return (uint64_t)pnn_input(node, INPUT)->shape.dims[axis_of(node)];
 }
 
 static complex_number multiply(complex_number a, complex_number b) {
@@ -84,9 +96,11 @@ static pnn_status fourier(const pnn_call *call) {
 const pnn_op pnn_op_fourier = {
     .name = "fourier",
     .required_inputs = 2,
-    .shape_inputs = 1 << LENGTH,
+    .optional_inputs = 1,
+    .shape_inputs = 1 << LENGTH | 1 << AXIS,
     .attributes = rules,
     .infer = infer,
+    .rank = rank,
     .check = check,
     .reference = fourier,
     .depth = depth,

@@ -81,6 +81,7 @@ const pnn_onnx_operator pnn_onnx_reduction[] = {
     {"CumProd", 2, accumulate, "cumulative_product", 0},
     {"CumSum", 2, accumulate, "cumulative_sum", 0},
     {"Det", 1, pnn_onnx_directly, "determinant", 0},
+    {"Einsum", 1, pnn_onnx_einsum, NULL, 0},
     {"LogCumSumExp", 1, log_cum_sum_exp, NULL, 0},
     {"NegativeLogLikelihoodLoss", 2, pnn_onnx_likelihood_loss, NULL, 0},
     {"ReduceL1", 1, l1, "reduce_sum", 0},

@@ -52,8 +52,16 @@ void pnn_onnx_likelihood_loss(pnn_onnx_node *node) {
     node->outputs[0] = loss_of(node, node->inputs[SCORES]);
 }
 
+static pnn_onnx_value less_over_classes(const pnn_onnx_node *node, const char *name,
+                                        pnn_onnx_value value) {
+    return APPLY(node, "subtract", value,
+                 APPLY_WITH(node, name, ATTRIBUTES({.name = "keep_dims", .integer = 1}), value,
+                            INTEGERS(node, 1)));
+}
+
+/* The peak is taken away first, so that a loss near zero keeps its digits. */
 void pnn_onnx_cross_entropy_loss(pnn_onnx_node *node) {
-    pnn_onnx_value rows = pnn_onnx_move_axis(node, node->inputs[SCORES], 1, -1);
-    node->outputs[1] = pnn_onnx_move_axis(node, APPLY(node, "log_softmax", rows), -1, 1);
+    pnn_onnx_value shifted = less_over_classes(node, "reduce_max", node->inputs[SCORES]);
+    node->outputs[1] = less_over_classes(node, "reduce_log_sum_exp", shifted);
     node->outputs[0] = loss_of(node, node->outputs[1]);
 }

@@ -89,7 +89,7 @@ static pnn_tflite_direction rnn_layer(size_t first, bool time_major) {
                                                 [PNN_RNN_RECURRENT_WEIGHTS] = first + 1,
                                                 [PNN_RNN_BIAS] = first + 2,
                                                 [PNN_RNN_STATE] = first + 3},
-                                  .input_count = PNN_RNN_OPERANDS,
+                                  .input_count = PNN_RNN_LENGTHS,
                                   .state_count = 1,
                                   .attributes = {{.name = "time_major", .integer = time_major}},
                                   .attribute_count = 1};

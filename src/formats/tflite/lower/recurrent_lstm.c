@@ -20,7 +20,7 @@ static pnn_tflite_direction lstm_layer(const pnn_tflite_node *node, size_t first
                       [PNN_LSTM_PEEPHOLES + PNN_OUTPUT_GATE] = first + 10,
                       [PNN_LSTM_PROJECTION] = first + 15,
                       [PNN_LSTM_PROJECTION_BIAS] = first + 16},
-        .input_count = PNN_LSTM_OPERANDS,
+        .input_count = PNN_LSTM_LENGTHS,
         .state_count = 2,
         .attributes = {{.name = "time_major", .integer = time_major},
                        {.name = "cell_clip", .real = pnn_flat_float(node->options, CELL_CLIP)},

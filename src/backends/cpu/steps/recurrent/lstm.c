@@ -178,6 +178,8 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
                               error);
 }
 
-static bool handles(const pnn_node *node) { return node->op == &pnn_op_lstm; }
+static bool handles(const pnn_node *node) {
+    return node->op == &pnn_op_lstm && !node->inputs[PNN_LSTM_LENGTHS];
+}
 
 const pnn_cpu_op pnn_cpu_lstm = {.handles = handles, .claim = claim, .pack = pack, .plan = plan};

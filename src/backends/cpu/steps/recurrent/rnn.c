@@ -67,6 +67,8 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
         (pnn_step_spec){.config = &step, .config_bytes = sizeof step, .execute = execute}, error);
 }
 
-static bool handles(const pnn_node *node) { return node->op == &pnn_op_rnn; }
+static bool handles(const pnn_node *node) {
+    return node->op == &pnn_op_rnn && !node->inputs[PNN_RNN_LENGTHS];
+}
 
 const pnn_cpu_op pnn_cpu_rnn = {.handles = handles, .claim = claim, .pack = pack, .plan = plan};
