@@ -61,7 +61,7 @@ static label_set ellipsis_labels(size_t count) { return bit(LABELS) - bit(LABELS
 /* Reads up to a comma, an arrow or the end. An ellipsis stands for `hidden` axes. */
 static bool read_labels(const char **text, size_t hidden, labels *list) {
     *list = (labels){0};
-    for (char c; (c = **text) && c != ',' && c != '-'; ++*text) {
+    for (char c = **text; c && c != ',' && c != '-'; c = *++*text) {
         if (list->count > PNN_MAX_RANK) return false;
         if (c >= 'A' && c <= 'Z') {
             list->each[list->count++] = c - 'A';
