@@ -10,6 +10,7 @@
 #include "ops/reduction/list.h"
 #include "ops/search/list.h"
 #include "ops/signal/list.h"
+#include "ops/spatial/list.h"
 #include "ops/transformer/list.h"
 #include "ops/weighted/list.h"
 
@@ -19,7 +20,8 @@
     PNN_MOVEMENT_OPS(X)                                                                            \
     PNN_RECURRENT_OPS(X)                                                                           \
     PNN_REDUCTION_OPS(X)                                                                           \
-    PNN_SEARCH_OPS(X) PNN_SIGNAL_OPS(X) PNN_TRANSFORMER_OPS(X) PNN_WEIGHTED_OPS(X)
+    PNN_SEARCH_OPS(X)                                                                              \
+    PNN_SIGNAL_OPS(X) PNN_SPATIAL_OPS(X) PNN_TRANSFORMER_OPS(X) PNN_WEIGHTED_OPS(X)
 
 #define PNN_DECLARE_OP(name) extern const pnn_op pnn_op_##name;
 PNN_FOR_EACH_OP(PNN_DECLARE_OP)

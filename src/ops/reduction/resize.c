@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ops/movement/movement.h"
+
 static const pnn_attribute_rule rules[] = {
     {.name = "coordinates", .highest = PNN_COORDINATES_HALF_PIXEL}, {0}};
 
@@ -122,6 +124,7 @@ const pnn_op pnn_op_resize_bilinear = {
     .shape_inputs = 1 << 1,
     .attributes = rules,
     .infer = infer,
+    .rank = pnn_same_rank,
     .check = check_bilinear,
     .reference = resize,
 };
@@ -132,6 +135,7 @@ const pnn_op pnn_op_resize_nearest = {
     .shape_inputs = 1 << 1,
     .attributes = rules,
     .infer = infer,
+    .rank = pnn_same_rank,
     .check = check_nearest,
     .reference = resize,
 };

@@ -1,6 +1,7 @@
 /* Convolutions of images and of volumes, and their transposes. */
 #include "ops/weighted/convolution.h"
 
+#include "ops/movement/movement.h"
 #include "ops/weighted/weighted.h"
 
 enum { FILTER = 1, SHAPE = 3, VOLUME_AXES = 3 };
@@ -231,7 +232,8 @@ static pnn_status convolve(const pnn_call *call) {
     .multiplies = true
 #define FORWARD(more) CONVOLUTION, .optional_inputs = 1, .flags = PNN_OP_TAKES_INT4 | (more)
 #define TRANSPOSED                                                                                 \
-    CONVOLUTION, .optional_inputs = 2, .flags = PNN_OP_TAKES_INT4, .shape_inputs = 1 << SHAPE
+    CONVOLUTION, .optional_inputs = 2, .flags = PNN_OP_TAKES_INT4, .shape_inputs = 1 << SHAPE,     \
+        .rank = pnn_same_rank
 
 const pnn_op pnn_op_convolution = {
     .name = "convolution", .attributes = image_rules, FORWARD(PNN_OP_WINDOWED)};

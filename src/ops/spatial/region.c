@@ -1,0 +1,183 @@
+/* Pooling boxes of an image to one size. A box is left, top, right, bottom. */
+#include "ops/spatial/spatial.h"
+
+enum { BOXES = 1, IMAGES };
+
+/* The most samples along one side of a cell, which bounds the work that a box can ask for. */
+enum { MOST_SAMPLES = 4096 };
+
+/* clang-format off */
+#define REGION_RULES PNN_SIZES_RULE("size"), {.name = "scale", .kind = PNN_ATTRIBUTE_REAL, .standard = 1}
+/* clang-format on */
+
+static const pnn_attribute_rule pool_rules[] = {REGION_RULES, {0}};
+static const pnn_attribute_rule align_rules[] = {REGION_RULES,
+                                                 {.name = "samples", .highest = MOST_SAMPLES},
+                                                 PNN_FLAG_RULE("half_pixel"),
+                                                 PNN_FLAG_RULE("largest"),
+                                                 {0}};
+
+static pnn_status infer(const pnn_node *node, pnn_error *error) {
+    PNN_TRY(pnn_require_rank(node, 0, 4, error));
+    PNN_TRY(pnn_require_rank(node, BOXES, 2, error));
+    PNN_TRY(pnn_require_rank(node, IMAGES, 1, error));
+    const pnn_shape *boxes = &pnn_input(node, BOXES)->shape;
+    const pnn_shape *images = &pnn_input(node, IMAGES)->shape;
+    if (!pnn_dims_agree(boxes->dims[1], 4) || !pnn_dims_agree(boxes->dims[0], images->dims[0]))
+        return pnn_fail(error, PNN_BAD_MODEL,
+                        "the boxes %s must have 4 sides for each of the images %s",
+                        pnn_shape_text(boxes).text, pnn_shape_text(images).text);
+    const int64_t *size = pnn_node_integers(node, "size");
+    pnn_output(node)->shape =
+        (pnn_shape){4, {boxes->dims[0], size[0], size[1], pnn_input(node, 0)->shape.dims[3]}};
+    return PNN_OK;
+}
+
+static const char *check(const pnn_node *node) {
+    if (!pnn_is_real(pnn_input(node, BOXES)->type)) return "the boxes must be real";
+    if (!pnn_is_index_type(pnn_input(node, IMAGES)->type))
+        return "the images' numbers must be int32 or int64";
+    return pnn_check_real_image(node);
+}
+
+/* One output's box along one axis, in the image's pixels, and the output's place in it. */
+typedef struct side {
+    float start;
+    float end;
+    int64_t cell;
+    int64_t cells;
+    int64_t pixels;
+} side;
+
+typedef struct region {
+    side y;
+    side x;
+    int64_t first; /* The channel's first element in the image. */
+    int64_t channels;
+} region;
+
+static pnn_status find_region(const pnn_call *call, size_t output, region *found) {
+    const int64_t *dims = pnn_input(call->node, 0)->shape.dims;
+    const pnn_shape *shape = &pnn_output(call->node)->shape;
+    int64_t at[PNN_MAX_RANK];
+    pnn_unravel(shape, output, at);
+    size_t image;
+    PNN_TRY(pnn_load_index(call, IMAGES, (size_t)at[0], dims[0], &image));
+    float box[4];
+    for (int i = 0; i < 4; i++)
+        box[i] =
+            (float)pnn_real_input(call, BOXES, 4 * at[0] + i) * pnn_node_real(call->node, "scale");
+    *found = (region){{box[1], box[3], at[1], shape->dims[1], dims[1]},
+                      {box[0], box[2], at[2], shape->dims[2], dims[2]},
+                      (int64_t)image * dims[1] * dims[2] * dims[3] + at[3],
+                      dims[3]};
+    return PNN_OK;
+}
+
+static double pixel_of(const pnn_call *call, const region *area, int64_t y, int64_t x) {
+    return pnn_real_input(call, 0, area->first + (y * area->x.pixels + x) * area->channels);
+}
+
+typedef struct samples {
+    double first;
+    double step;
+    int64_t count;
+} samples;
+
+static samples samples_of(const pnn_node *node, const side *along) {
+    float shift = pnn_node_integer(node, "half_pixel") ? 0.5F : 0;
+    float length = (along->end - shift) - (along->start - shift);
+    float cell = (shift > 0 ? length : fmaxf(length, 1)) / (float)along->cells;
+    int64_t count = pnn_node_integer(node, "samples");
+    if (!count) count = pnn_clamp(pnn_floor_place(ceilf(cell)), 0, INT32_MAX);
+    double step = cell / fmax((double)count, 1);
+    return (samples){along->start - shift + (double)along->cell * cell + step / 2, step, count};
+}
+
+/* The image's edge reaches one pixel further. Beyond that the stencil is empty. */
+static pnn_stencil stencil_of(const samples *line, int64_t index, int64_t pixels) {
+    double position = line->first + (double)index * line->step;
+    if (!pixels || !(position >= -1 && position <= (double)pixels)) return (pnn_stencil){0};
+    pnn_stencil stencil =
+        pnn_stencil_at(fmin(fmax(position, 0), (double)(pixels - 1)), PNN_INTERPOLATE_LINEAR);
+    stencil.places[1] = pnn_clamp(stencil.places[1], 0, pixels - 1);
+    return stencil;
+}
+
+/* The sum of the weighted neighbours, or the largest of them. */
+static double blend(const pnn_call *call, const region *area, const pnn_stencil *y,
+                    const pnn_stencil *x, bool largest) {
+    double result = 0;
+    for (int i = 0; i < y->count * x->count; i++) {
+        double term = y->weights[i / 2] * x->weights[i % 2] *
+                      pixel_of(call, area, y->places[i / 2], x->places[i % 2]);
+        result = largest && i ? fmax(result, term) : result + term;
+    }
+    return result;
+}
+
+static pnn_status region_align(const pnn_call *call) {
+    bool largest = pnn_node_integer(call->node, "largest");
+    for (size_t i = call->begin; i < call->end; i++) {
+        region area;
+        PNN_TRY(find_region(call, i, &area));
+        samples rows = samples_of(call->node, &area.y);
+        samples columns = samples_of(call->node, &area.x);
+        if (rows.count > MOST_SAMPLES || columns.count > MOST_SAMPLES)
+            return pnn_fail(call->error, PNN_BAD_VALUE, "a box has cells of over %d pixels",
+                            MOST_SAMPLES);
+        int64_t count = rows.count * columns.count;
+        double result = 0;
+        for (int64_t j = 0; j < count; j++) {
+            pnn_stencil y = stencil_of(&rows, j / columns.count, area.y.pixels);
+            pnn_stencil x = stencil_of(&columns, j % columns.count, area.x.pixels);
+            double value = blend(call, &area, &y, &x, largest);
+            result = largest && j ? fmax(result, value) : result + value;
+        }
+        pnn_set_real_output(call, i, largest || !count ? result : result / (double)count);
+    }
+    return PNN_OK;
+}
+
+/* The whole pixels that a cell touches. The box includes its last pixel. */
+static pnn_taps pixels_of(const side *along) {
+    int64_t start = pnn_floor_place(roundf(along->start));
+    int64_t length = pnn_floor_place(roundf(along->end)) - start + 1;
+    float cell = fmaxf((float)length, 1) / (float)along->cells;
+    int64_t begin = start + pnn_floor_place((float)along->cell * cell);
+    int64_t end = start + pnn_floor_place(ceilf((float)(along->cell + 1) * cell));
+    return (pnn_taps){0, pnn_clamp(begin, 0, along->pixels), pnn_clamp(end, 0, along->pixels)};
+}
+
+static pnn_status region_max_pool(const pnn_call *call) {
+    for (size_t i = call->begin; i < call->end; i++) {
+        region area;
+        PNN_TRY(find_region(call, i, &area));
+        pnn_taps rows = pixels_of(&area.y);
+        pnn_taps columns = pixels_of(&area.x);
+        double largest = rows.begin < rows.end && columns.begin < columns.end ? -INFINITY : 0;
+        for (int64_t y = rows.begin; y < rows.end; y++)
+            for (int64_t x = columns.begin; x < columns.end; x++)
+                largest = fmax(largest, pixel_of(call, &area, y, x));
+        pnn_set_real_output(call, i, largest);
+    }
+    return PNN_OK;
+}
+
+const pnn_op pnn_op_region_align = {
+    .name = "region_align",
+    .required_inputs = 3,
+    .attributes = align_rules,
+    .infer = infer,
+    .check = check,
+    .reference = region_align,
+};
+
+const pnn_op pnn_op_region_max_pool = {
+    .name = "region_max_pool",
+    .required_inputs = 3,
+    .attributes = pool_rules,
+    .infer = infer,
+    .check = check,
+    .reference = region_max_pool,
+};
