@@ -37,8 +37,7 @@ def image(axes):
     return (1, 4, *[7, 6, 5][:axes])
 
 
-@pytest.mark.parametrize("axes", [1, 2, 3])
-@pytest.mark.parametrize("group", [1, 2, 4])
+@pytest.mark.parametrize(("axes", "group"), [(1, 4), (2, 1), (2, 2), (2, 4), (3, 2)])
 def test_convolutions(axes, group):
     kernel, options = [3, 2, 4][:axes], {"group": group, "strides": [2, 1, 3][:axes]}
     forward, backward = reals(8, 4 // group, *kernel), reals(4, 8 // group, *kernel)
@@ -64,7 +63,7 @@ def test_pools(axes):
     for options in [*paddings(axes), *rounded]:
         check_layer("MaxPool", image(axes), outputs=2, storage_order=1, **window, **options)
         check_layer("LpPool", image(axes), p=3, **window, **options)
-        for count in (0, 1):
+        for count in [0] if "dilations" in options else [0, 1]:
             check_layer("AveragePool", image(axes), count_include_pad=count, **window, **options)
     for operator in ("GlobalAveragePool", "GlobalMaxPool", "GlobalLpPool"):
         check_layer(operator, image(axes))

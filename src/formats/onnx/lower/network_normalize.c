@@ -103,10 +103,15 @@ void pnn_onnx_group_normalization(pnn_onnx_node *node) {
 
 void pnn_onnx_mean_variance_normalization(pnn_onnx_node *node) {
     pnn_onnx_value x = node->inputs[0];
-    pnn_onnx_value axes = pnn_onnx_integers_operand(node, "axes");
-    moments found = moments_of(node, x, axes.id ? axes : INTEGERS(node, 0, 2, 3));
+    size_t count;
+    const int64_t *listed = pnn_onnx_integers(node, "axes", &count);
+    pnn_onnx_value axes = count                        ? pnn_onnx_vector(node, listed, count)
+                          : pnn_onnx_has(node, "axes") ? pnn_onnx_axes_from(node, x, 0)
+                                                       : INTEGERS(node, 0, 2, 3);
+    moments found = moments_of(node, x, axes);
     pnn_onnx_value deviation = APPLY(node, "sqrt", found.variance);
-    deviation = APPLY(node, "add", deviation, pnn_onnx_scalar(node, x.type, 1e-9));
+    deviation = APPLY(node, "add", deviation,
+                      pnn_onnx_scalar(node, x.type, pnn_onnx_float(node, "epsilon", 1e-9F)));
     node->outputs[0] = APPLY(node, "divide", found.centred, deviation);
 }
 

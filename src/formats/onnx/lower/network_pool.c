@@ -61,8 +61,19 @@ void pnn_onnx_max_pool(pnn_onnx_node *node) {
                                         "column_major", pnn_onnx_integer(node, "storage_order", 0));
 }
 
+/* Where ceil_mode takes a window past the padding, ONNX's reference counts that part and ONNX
+ * Runtime does not. Undilated pools come from PyTorch, which does not either. */
+static void refuse_disputed_count(pnn_onnx_node *node, const pnn_onnx_window *window) {
+    if (!rounds_up(node, window) || !pnn_onnx_integer(node, "count_include_pad", 0)) return;
+    for (size_t i = 0; i < window->axes; i++)
+        if (window->dilations[i] > 1 && window->strides[i] > 1)
+            pnn_onnx_refuse(node,
+                            "count_include_pad with ceil_mode and dilations has no agreed meaning");
+}
+
 void pnn_onnx_average_pool(pnn_onnx_node *node) {
     pnn_onnx_window window = pnn_onnx_read_window(node);
+    refuse_disputed_count(node, &window);
     pnn_onnx_value image = pnn_onnx_enter_window(node, &window, node->inputs[0]);
     bool is_padded = window.padding >= ONNX_PAD_SAME_UPPER;
     for (size_t i = 0; i < 2 * window.axes; i++) is_padded = is_padded || window.pads[i];
