@@ -13,6 +13,7 @@ from scripts.onnx_node_tests import is_in_scope, judge, load_cases, operators
 REFUSED = {
     # ONNX's reference and ONNX Runtime divide by different counts.
     "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True",
+} | {
     # Training is left out, and here an input asks for it.
     f"test_training_dropout{ratio}{mask}"
     for ratio in ("", "_default", "_zero_ratio")
