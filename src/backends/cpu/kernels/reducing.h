@@ -45,9 +45,10 @@ PNN_INLINE vint combine(vint total, vint value, const size_t size, const bool ad
                        : larger_floats((vfloat)value, (vfloat)total));
 }
 
+/* For integers it is below every element, yet safe for spare lanes to take an offset from. */
 PNN_INLINE vint identity(const size_t size, const bool adds) {
     if (adds) return splat_int(0);
-    return size == FLOAT_SIZE ? (vint)splat_float(-INFINITY) : splat_int(INT32_MIN);
+    return size == FLOAT_SIZE ? (vint)splat_float(-INFINITY) : splat_int(2 * INT16_MIN);
 }
 
 /* Lane i takes lane i ^ distance. */
