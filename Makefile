@@ -17,7 +17,7 @@ C_FILES = $(wildcard $(shell git ls-files --cached --others --exclude-standard '
 
 .NOTPARALLEL:
 .PHONY: all demo test test-all test-native test-cross test-python test-sanitizers package \
-	lint format bench bench-models bench-execution corpus converted docs clean
+	lint format bench bench-models bench-corpus bench-execution corpus converted docs clean
 
 all:
 	$(call build,build)
@@ -67,6 +67,9 @@ bench: bench-models bench-execution
 
 bench-models: .venv/bench.installed package
 	$(BIN)/python -m bench.compare $(BENCH_ARGS)
+
+bench-corpus: BENCH_ARGS += --models .tflite --peers litert --threads 1
+bench-corpus: bench-models
 
 bench-execution: setup-build .venv/bench.installed package
 	$(call build,build,-DPINNACE_BENCH=ON)

@@ -92,6 +92,18 @@ def format_arena(case: Case, threads: int) -> list[str]:
     return [f"{arena / 1024:.0f}", f"{live / 1024:.0f}", f"{arena / live:.2f}"]
 
 
+def format_reference_share(case: Case, threads: int) -> str:
+    """Of the time in steps, taking each at its quickest of a few runs."""
+    context = pinnace.load(case.path, threads=threads).context(profile=True)
+    runs = []
+    for _ in range(5):
+        context.run(case.inputs)
+        runs.append([step.duration for step in context.profile()])
+    times = np.min(runs, 0)
+    is_reference = [step.backend == "reference" for step in context.plan.steps]
+    return f"{times[is_reference].sum() / times.sum():.1%}"
+
+
 def main(arguments: list[str] | None = None) -> int:
     options = parse_options(arguments)
     folder = corpus.find() or sys.exit(corpus.ABSENT)
@@ -100,7 +112,7 @@ def main(arguments: list[str] | None = None) -> int:
     columns = [("threads", 7), ("pinnace ms", 10)]
     for peer in options.peers:
         columns += [(f"{peer} ms", len(peer) + 3), ("ratio", 17)]
-    columns += [("arena KiB", 9), ("live KiB", 8), ("share", 5)]
+    columns += [("arena KiB", 9), ("live KiB", 8), ("share", 5), ("in reference", 12)]
     name_width = max(len(path.stem) for path in paths)
 
     def print_row(name: str, cells: list[str]) -> None:
@@ -119,14 +131,20 @@ def main(arguments: list[str] | None = None) -> int:
             for runtime in ["pinnace", *options.peers]
         }
         for path in paths:
-            case = make_case(path, folder / "inputs" / "grace_hopper.bmp")
+            try:
+                case = make_case(path, folder / "inputs" / "grace_hopper.bmp")
+            except ValueError:
+                notes.append(f"{path.stem}: not timed, since LiteRT refuses the file")
+                continue
             for threads in options.threads:
                 believed, remarks = load_and_check(workers, case, threads)
                 times = alternate(believed, options.rounds, options.round_ms / 1e3)
                 cells = [str(threads), format_time(times, "pinnace")]
                 for peer in options.peers:
                     cells += [format_time(times, peer), format_ratio(times, peer)]
-                cells += format_arena(case, threads) if "pinnace" in believed else ["-"] * 3
+                if "pinnace" in believed:
+                    cells += [*format_arena(case, threads), format_reference_share(case, threads)]
+                cells += ["-"] * (len(columns) - len(cells))
                 print_row(path.stem, cells)
                 notes += [f"{path.stem}, {remark}" for remark in remarks]
                 all_right &= "pinnace" in believed

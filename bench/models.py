@@ -9,7 +9,12 @@ import numpy.typing as npt
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from PIL import Image
 
+import pinnace
+
 Array = npt.NDArray[Any]
+
+# A later run than the first, as later ones are timed.
+CHECKED_RUN = 3
 
 HEADLINE = (
     "mobilenet_v2_224_uint8",
@@ -44,14 +49,24 @@ def make_input(shape: tuple[int, ...], dtype: np.dtype[Any], photo: Path) -> Arr
     return np.array(unit, dtype, order="C")
 
 
-def make_case(path: Path, photo: Path) -> Case:
-    oracle = Interpreter(str(path), experimental_op_resolver_type=OpResolverType.BUILTIN_REF)
+def open_oracle(path: Path) -> Interpreter:
+    """LiteRT's reference kernels, unless the model has a custom operator that they lack."""
+    origins = {node.origin for entry in pinnace.describe(path).values() for node in entry.nodes}
+    resolver = "AUTO" if "Convolution2DTransposeBias" in origins else "BUILTIN_REF"
+    oracle = Interpreter(str(path), experimental_op_resolver_type=OpResolverType[resolver])
     oracle.allocate_tensors()
-    inputs = []
-    for detail in oracle.get_input_details():
-        inputs.append(make_input(tuple(detail["shape"]), np.dtype(detail["dtype"]), photo))
-        oracle.set_tensor(detail["index"], inputs[-1])
-    oracle.invoke()
+    return oracle
+
+
+def make_case(path: Path, photo: Path) -> Case:
+    """Raises ValueError if LiteRT refuses the file."""
+    oracle = open_oracle(path)
+    details = oracle.get_input_details()
+    inputs = [make_input(tuple(each["shape"]), np.dtype(each["dtype"]), photo) for each in details]
+    for _ in range(CHECKED_RUN if pinnace.load(path).variables else 1):
+        for detail, values in zip(details, inputs, strict=True):
+            oracle.set_tensor(detail["index"], values)
+        oracle.invoke()
     expected = [oracle.get_tensor(detail["index"]) for detail in oracle.get_output_details()]
     return Case(path, inputs, expected)
 

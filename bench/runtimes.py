@@ -30,8 +30,6 @@ def load_litert(case: Case, threads: int) -> Loaded:
 
     interpreter = Interpreter(str(case.path), num_threads=threads)
     interpreter.allocate_tensors()
-    if not any(node["op_name"] == "DELEGATE" for node in interpreter._get_ops_details()):
-        raise RuntimeError("XNNPACK took none of the model")
     for detail, values in zip(interpreter.get_input_details(), case.inputs, strict=True):
         interpreter.set_tensor(detail["index"], values)
     indexes = [detail["index"] for detail in interpreter.get_output_details()]

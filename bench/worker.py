@@ -9,7 +9,7 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any
 
-from bench.models import Array, Case
+from bench.models import CHECKED_RUN, Array, Case
 from bench.runtimes import LOADERS
 
 
@@ -35,7 +35,8 @@ class Service:
 
     def load(self, case: Case, threads: int) -> list[Array]:
         self.loaded = self.loader(case, threads)
-        time_runs(self.loaded.run, 0)  # Check a later run than the first, as later ones are timed.
+        for _ in range(CHECKED_RUN):
+            self.loaded.run()
         return self.loaded.outputs()
 
     def round(self, seconds: float) -> float:

@@ -15,7 +15,7 @@ case ${1:-} in
 library) packages=("${library[@]}") ;;
 build) packages=("${build[@]}") ;;
 python) packages=("${python[@]}") ;;
-test) packages=("${build[@]}" "${python[@]}" "${cross[@]}" libcmocka-dev) ;;
+test) packages=("${build[@]}" "${python[@]}" "${cross[@]}" libcmocka-dev ccache) ;;
 corpus)
     packages=(python3 ca-certificates)
     # Most copies of npm come with Node.js, and clash with the distribution's package.

@@ -49,4 +49,19 @@ static inline int32_t pnn_rescale(int32_t value, pnn_multiplier multiplier) {
                               exponent < 0 ? -exponent : 0);
 }
 
+/* value * multiplier, by PNN_ROUND_Q15. The value saturates at 48 bits. */
+static inline int32_t pnn_rescale_q15(int64_t value, pnn_multiplier multiplier) {
+    int64_t mantissa = pnn_clamp((multiplier.mantissa + INT64_C(0x8000)) >> 16, 0, INT16_MAX);
+    int64_t product = pnn_clamp(value, -(INT64_C(1) << 47), INT64_C(1) << 47) * mantissa;
+    int bits = 15 - multiplier.exponent;
+    if (bits <= 0) return pnn_saturating_shift_left(pnn_saturate(product), -bits);
+    return pnn_saturate((product + (INT64_C(1) << (bits - 1))) >> bits);
+}
+
+/* 1 / (2 * half) in Q31, for a Q31 half from 1/2 up to 1. */
+int32_t pnn_reciprocal_of_twice(int32_t half);
+
+/* 1 / sqrt(value), whose mantissa may be below 1/2. Values below 1 count as 1. */
+pnn_multiplier pnn_reciprocal_root(int32_t value);
+
 #endif

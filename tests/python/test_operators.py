@@ -1,10 +1,12 @@
 """Every operator agrees with LiteRT's reference kernels on random single-operator models."""
 
+import numpy as np
 import pytest
 
 import pinnace
 from agreement import BACKENDS
 from cases import FAMILIES, TUNED, make_case
+from guarded import guarded, poisoned
 from tflite_files import LiteRT
 
 ROWS = [
@@ -15,18 +17,29 @@ ROWS = [
 ]
 
 
-def check_case(case, label):
-    """Runs it several times on one context of each backend. Returns whether `cpu` had a part."""
+@pytest.fixture(scope="module")
+def pool():
+    return pinnace.Pool(3)
+
+
+def check_case(case, label, pool):
+    """Runs it several times on one context of each backend. Returns whether `cpu` had a part.
+
+    Inputs are read-only, outputs poisoned, and both lie beside inaccessible pages.
+    """
     content = bytes(case)
     oracle = case.expected or LiteRT(content, case.resolver).run
     networks = {name: pinnace.load(content, backends=each) for name, each in BACKENDS.items()}
-    streams = {name: network.context() for name, network in networks.items()}
+    streams = {name: network.context(pool=pool) for name, network in networks.items()}
     for run in range(case.runs):
         inputs = case.draw_inputs()
         expected = oracle(inputs)
         shapes = [values.shape for values in inputs]
+        at_end = run % 2 == 0
+        inputs = [guarded(values, at_end, writable=False) for values in inputs]
         for name, stream in streams.items():
-            case.compare(stream.run(inputs), expected, f"{name}, {label}, run {run}, {shapes}")
+            outputs = stream.run(inputs, [poisoned(np.asarray(each), at_end) for each in expected])
+            case.compare(outputs, expected, f"{name}, {label}, run {run}, {shapes}")
     return any(node.backend == "cpu" for node in networks["cpu"].nodes)
 
 
@@ -34,6 +47,9 @@ def check_case(case, label):
     "seeds", [range(30), pytest.param(range(30, 500), marks=pytest.mark.slow)], ids=["few", "many"]
 )
 @pytest.mark.parametrize(("operator", "kind"), ROWS)
-def test_operator_agrees_with_litert(operator, kind, seeds):
-    on_cpu = [check_case(make_case(operator, kind, seed), f"seed {seed}") for seed in seeds]
+def test_operator_agrees_with_litert(operator, kind, seeds, pool):
+    on_cpu = [
+        check_case(make_case(operator, kind, seed), f"seed {seed}", pool if seed % 2 else None)
+        for seed in seeds
+    ]
     assert any(on_cpu) or kind not in TUNED.get(operator, ())

@@ -86,15 +86,6 @@ pnn_binary_scaling pnn_quotient_scaling(const pnn_node *node) {
             pnn_multiplier_of(input_scale(node, 0) / (input_scale(node, 1) * output_scale(node)))};
 }
 
-/* 1 / x in Q31, for x shifted to lie from 1 up to 2: three Newton steps with 29 fractional bits. */
-static int32_t reciprocal(int32_t x) {
-    int32_t half = x << __builtin_clrsb(x);
-    int32_t estimate = 1515870810 + pnn_q31_multiply(half, -1010580540); /* 48/17 - 32/17 * half */
-    for (int step = 0; step < 3; step++)
-        estimate += 4 * pnn_q31_multiply(estimate, (1 << 29) - pnn_q31_multiply(half, estimate));
-    return pnn_saturating_shift_left(estimate, 1);
-}
-
 /* The dividend is raised as far as it goes, and multiplied by the divisor's reciprocal. */
 int32_t pnn_quantized_quotient(int32_t a, int32_t b, const pnn_binary_scaling *scaling) {
     if (b < 0) {
@@ -102,7 +93,8 @@ int32_t pnn_quantized_quotient(int32_t a, int32_t b, const pnn_binary_scaling *s
         b = -b;
     }
     int headroom = __builtin_clrsb(a);
-    int32_t quotient = pnn_q31_multiply(pnn_saturating_shift_left(a, headroom), reciprocal(b));
+    int32_t quotient = pnn_q31_multiply(pnn_saturating_shift_left(a, headroom),
+                                        pnn_reciprocal_of_twice(b << __builtin_clrsb(b)));
     int exponent = scaling->output.exponent - headroom - (31 - __builtin_clz((uint32_t)b));
     pnn_multiplier to_output = {scaling->output.mantissa, (int32_t)pnn_clamp(exponent, -62, 31)};
     return pnn_rescale(quotient, to_output);

@@ -1,7 +1,7 @@
 /* Functions of one quantised tensor that have an arithmetic of their own. */
 #include "ops/elementwise/sigmoid.h"
 #include "ops/elementwise/unary.h"
-#include "ops/reduction/normalize.h"
+#include "ops/fixed_point.h"
 
 static float input_scale(const pnn_node *node) { return pnn_scale(pnn_input(node, 0), 0); }
 static float output_scale(const pnn_node *node) { return pnn_scale(pnn_output(node), 0); }

@@ -1,7 +1,7 @@
 /* The LSTM on int8 data, with 16-bit gates and cells. */
+#include "ops/fixed_point.h"
 #include "ops/recurrent/lstm.h"
 #include "ops/recurrent/q15.h"
-#include "ops/reduction/normalize.h"
 
 typedef struct layer {
     const pnn_call *call;

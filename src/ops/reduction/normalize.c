@@ -15,27 +15,6 @@ static const char *check_l2(const pnn_node *node) {
                : "an 8-bit output needs scale 1/128, and zero point 0 for int8 or 128 for uint8";
 }
 
-/* The value is scaled by a power of 4 to an x from 1/4 up to 1. Five Newton steps from 1 then give
- * 1 / sqrt(x), with 28 fractional bits. */
-pnn_multiplier pnn_reciprocal_root(int32_t value) {
-    if (value <= 1) return (pnn_multiplier){INT32_MAX, 0};
-    int exponent = -11;
-    for (; value >= 1 << 29; value /= 4) exponent--;
-    for (; value < 1 << 27; value *= 4) exponent++;
-    int32_t half_x = pnn_rounding_shift(value / 2, 1);
-    int32_t root = 1 << 28;
-    for (int step = 0; step < 5; step++) {
-        int32_t cube =
-            pnn_saturating_shift_left(pnn_q31_multiply(pnn_q31_multiply(root, root), root), 6);
-        root = pnn_saturating_shift_left(
-            pnn_q31_multiply(3 << 27, root) - pnn_q31_multiply(half_x, cube), 3);
-    }
-    const int32_t root_of_half = 1518500250;
-    root = pnn_q31_multiply(root, root_of_half);
-    if (exponent <= 0) return (pnn_multiplier){root, exponent};
-    return (pnn_multiplier){pnn_saturating_shift_left(root, exponent), 0};
-}
-
 /* The two types take in the output's scale at different points, and so round differently. */
 pnn_l2_scaling pnn_l2_scaling_of(pnn_type type, uint64_t sum_of_squares) {
     int halvings = 0;

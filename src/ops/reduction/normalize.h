@@ -4,9 +4,6 @@
 #include "ops/fixed_point.h"
 #include "ops/rules.h"
 
-/* 1 / sqrt(value), whose mantissa may be below 1/2. Values below 1 count as 1. */
-pnn_multiplier pnn_reciprocal_root(int32_t value);
-
 /* What takes a centred 8-bit element to the centred output of l2_normalize, given the sum of the
  * squares of its row. */
 typedef struct pnn_l2_scaling {

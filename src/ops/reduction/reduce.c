@@ -1,7 +1,7 @@
 /* Sums, means, products and extremes over any axes. */
 #include "ops/reduction/reduce.h"
 
-#include "ops/weighted/weighted.h"
+#include "ops/fixed_point.h"
 
 const pnn_attribute_rule pnn_reduction_rules[] = {PNN_FLAG_RULE("keep_dims"), {0}};
 

@@ -44,24 +44,13 @@ void pnn_softmax_tabulate(const pnn_node *node, pnn_softmax_tables *tables) {
     }
 }
 
-/* 1 / (2 * half) in Q31, for a Q31 half from 1/2 up to 1: three Newton steps from the line
- * 48/17 - 32/17 * half, with 29 fractional bits. */
-static int32_t reciprocal_of_twice(int32_t half) {
-    int32_t estimate = 1515870810 + pnn_q31_multiply(half, -1010580540);
-    for (int step = 0; step < 3; step++) {
-        int32_t shortfall = (1 << 29) - pnn_q31_multiply(half, estimate);
-        estimate += pnn_saturating_shift_left(pnn_q31_multiply(estimate, shortfall), 2);
-    }
-    return pnn_saturating_shift_left(estimate, 1);
-}
-
 /* The leading bits, as a Q31 from 1/2 up to 1. */
 static int32_t mantissa_of(uint64_t value) {
     return (int32_t)(value << (63 - top_bit(value)) >> 33);
 }
 
 pnn_multiplier pnn_softmax_reciprocal(uint64_t sum, int bits) {
-    return (pnn_multiplier){reciprocal_of_twice(mantissa_of(sum)),
+    return (pnn_multiplier){pnn_reciprocal_of_twice(mantissa_of(sum)),
                             bits - 31 - (top_bit(sum) - SUM_FRACTION_BITS)};
 }
 
@@ -77,7 +66,7 @@ static int32_t logarithm_near_centre(int32_t x) {
     int32_t quadratic = 1057819769 + offset + pnn_q31_multiply(square, 127690142);
     int32_t above_one = pnn_q31_multiply(middle, quadratic) + pnn_q31_multiply(offset, 638450708);
     return pnn_q31_multiply(pnn_rounding_shift(numerator, 6),
-                            reciprocal_of_twice((1 << 30) + (above_one >> 1)));
+                            pnn_reciprocal_of_twice((1 << 30) + (above_one >> 1)));
 }
 
 /* The sum is x * 2^(k / 2), where k is whole and x is a Q31 from the root of 1/2 up to 1. */

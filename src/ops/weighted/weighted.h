@@ -41,15 +41,6 @@ static inline double pnn_weighted_factor(const pnn_node *node, size_t channel) {
            pnn_scale(pnn_output(node), 0);
 }
 
-/* value * multiplier, by PNN_ROUND_Q15. The value saturates at 48 bits. */
-static inline int32_t pnn_rescale_q15(int64_t value, pnn_multiplier multiplier) {
-    int64_t mantissa = pnn_clamp((multiplier.mantissa + INT64_C(0x8000)) >> 16, 0, INT16_MAX);
-    int64_t product = pnn_clamp(value, -(INT64_C(1) << 47), INT64_C(1) << 47) * mantissa;
-    int bits = 15 - multiplier.exponent;
-    if (bits <= 0) return pnn_saturating_shift_left(pnn_saturate(product), -bits);
-    return pnn_saturate((product + (INT64_C(1) << (bits - 1))) >> bits);
-}
-
 /* A sum at the output's scale, before the zero point and the clamp. */
 static inline int32_t pnn_scale_sum(int64_t sum, double factor, pnn_rounding rounding) {
     if (rounding == PNN_ROUND_TWICE)

@@ -181,4 +181,11 @@ OPERATORS = {
     "TRANSPOSE_CONV": (transposed_convolution, LAYERS),
 }
 
-TUNED = {"CONV_2D": NUMERIC, "DEPTHWISE_CONV_2D": NUMERIC, "FULLY_CONNECTED": NUMERIC}
+TUNED = {
+    "BATCH_MATMUL": ("float32", "int8", "dynamic"),
+    "CONV_2D": (*LAYERS, "dynamic4"),
+    "CUSTOM:Convolution2DTransposeBias": ("float32",),
+    "DEPTHWISE_CONV_2D": LAYERS,
+    "FULLY_CONNECTED": (*LAYERS, "dynamic4"),
+    "TRANSPOSE_CONV": NUMERIC,
+}

@@ -5,8 +5,15 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Instrumenting every stamped-out tile would take a sanitizer many minutes, for the same accesses.
+ */
+#ifdef PNN_SANITIZED
+#define PNN_INLINE static inline
+#define UNROLL
+#else
 #define PNN_INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 32")
+#endif
 
 /* Hides where a value came from, so that the compiler keeps it in a register. It would otherwise
  * work out, and spill, every offset of an unrolled loop in advance. */
