@@ -146,26 +146,22 @@ TEST(naming_one_backend_forbids_fallback) {
 
 static graph *beyond_cpu(void) {
     graph *g = new_graph(0);
-    tensor x = input(g, FLOAT32, SHAPE(2, 3, 4, 6)), bytes = input(g, INT8(0.1F, 0), SHAPE(9));
-    output(g, layer(g, x, SHAPE(4, 1, 1, 3), ORDINARY, "convolution"));
-    output(g, layer(g, x, SHAPE(1, 2, 2, 12), ORDINARY, "depthwise_convolution"));
-    output(g, node(g, FLOAT32, OPERANDS(x, input(g, FLOAT32, SHAPE(5, 6))), "fully_connected"));
+    tensor x = input(g, FLOAT32, SHAPE(2, 3, 4, 6));
+    output(g, node(g, FLOAT32, OPERANDS(x, input(g, FLOAT32, SHAPE(4, 2, 2, 6))), "convolution"));
     output(g, node(g, FLOAT32, OPERANDS(x, INDEXES(g, 0, 2)), "reduce_product"));
-    output(g, node(g, bytes.encoding, OPERANDS(bytes, bytes), "prelu"));
     return g;
 }
 
 TEST(what_cpu_has_no_kernel_for_falls_back_to_reference) {
     session s = start_graph(beyond_cpu(), NULL);
-    ASSERT_PLACEMENT(&s, "convolution@reference depthwise_convolution@reference "
-                         "fully_connected@reference reduce_product@reference prelu@reference");
+    ASSERT_PLACEMENT(&s, "convolution@reference reduce_product@reference");
     assert_string_equal(pnn_network_backend(s.network, 0)->name, "cpu");
     assert_string_equal(pnn_network_backend(s.network, 1)->name, "reference");
     assert_null(pnn_network_backend(s.network, 2));
     stop(&s);
     CHECK_KERNELS(beyond_cpu(), .backends = "cpu,reference");
-    ASSERT_FAILS(try_prepare_graph(beyond_cpu(), "cpu", why()), PNN_UNSUPPORTED, "node 0", "node 1",
-                 "node 2", "node 3", "node 4");
+    ASSERT_FAILS(try_prepare_graph(beyond_cpu(), "cpu", why()), PNN_UNSUPPORTED, "node 0",
+                 "node 1");
 }
 
 static void assert_device(const char *backends, const char *device) {

@@ -44,9 +44,11 @@ static pnn_reduction as_reduction(const pnn_window *window) {
     pnn_reduction reduction = {0};
     pnn_lattice_push(&reduction.kept, (size_t)window->batch, pnn_window_pixel(window, 1, 0, 0));
     pnn_lattice_push(&reduction.kept, channels, 1);
-    pnn_lattice_push(&reduction.reduced, (size_t)(rows.end - rows.begin),
-                     (size_t)window->row_stride);
-    pnn_lattice_push(&reduction.reduced, (size_t)(columns.end - columns.begin), channels);
+    /* Dense rows are not merged, so that a row stride does not change the order of a sum. */
+    reduction.reduced =
+        (pnn_lattice){2,
+                      {{(size_t)(rows.end - rows.begin), (size_t)window->row_stride},
+                       {(size_t)(columns.end - columns.begin), channels}}};
     return reduction;
 }
 
