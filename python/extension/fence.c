@@ -81,11 +81,13 @@ static PyObject *fence_result(PyObject *object, PyObject *arguments, PyObject *k
     if (error != Py_None) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
     Py_DECREF(error);
     fence_object *self = (fence_object *)object;
-    if (PyErr_Occurred() ||
-        !fill_left(self->module, self->output_records, self->output_names, self->report->shapes,
-                   (const void *const *)self->copies, self->outputs))
-        return NULL;
-    return Py_NewRef(self->outputs);
+    if (PyErr_Occurred()) return NULL;
+    /* Once the dict is the caller's, a None in it means nothing. */
+    self->is_filled =
+        self->is_filled ||
+        fill_left(self->module, self->output_records, self->output_names, self->report->shapes,
+                  (const void *const *)self->copies, self->outputs);
+    return self->is_filled ? Py_NewRef(self->outputs) : NULL;
 }
 
 static PyObject *fence_done(PyObject *object, PyObject *Py_UNUSED(nothing)) {

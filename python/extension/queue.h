@@ -23,6 +23,7 @@ typedef struct fence_object {
     bool is_done; /* The handle has been seen to signal. */
     submission run;
     PyObject *outputs;
+    bool is_filled; /* From `copies`. */
     PyObject *output_names;
     PyObject *output_records;
     /* Written when the run ends, before the handle signals. */

@@ -48,9 +48,10 @@ static pnn_status infer_outputs(pnn_node *node, pnn_error *error) {
             return pnn_fail(error, PNN_LIMIT_EXCEEDED, "the output's shape %s is too large",
                             pnn_shape_text(shape).text);
         const pnn_quantization *quantization = &info->quantization;
-        if (quantization->count > 1 &&
+        if (quantization->count > 1 && shape->rank != PNN_OPEN &&
             (quantization->axis >= shape->rank ||
-             shape->dims[quantization->axis] != (int64_t)quantization->count))
+             (shape->dims[quantization->axis] != PNN_OPEN &&
+              shape->dims[quantization->axis] != (int64_t)quantization->count)))
             return pnn_fail(error, PNN_BAD_MODEL, "%zu scales do not fit axis %d of the output %s",
                             quantization->count, quantization->axis, pnn_shape_text(shape).text);
     }

@@ -1,9 +1,16 @@
 #include "passes/passes.h"
 
+static bool is_opaque(const pnn_node *node) {
+    for (size_t b = 0; b < PNN_COUNT(node->bodies) && node->bodies[b]; b++)
+        for (size_t i = 0; i < node->bodies[b]->node_count; i++)
+            if (is_opaque(node->bodies[b]->nodes[i])) return true;
+    return node->op->flags & PNN_OP_OPAQUE;
+}
+
 static bool is_needed(const pnn_node *node) {
     for (size_t i = 0; i < node->output_count; i++)
         if (node->outputs[i]->uses > 0) return true;
-    return node->op->flags & PNN_OP_OPAQUE;
+    return is_opaque(node);
 }
 
 pnn_status pnn_remove_dead_nodes(pnn_graph *graph, pnn_arena *arena, pnn_error *error) {

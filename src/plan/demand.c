@@ -49,6 +49,7 @@ static pnn_status read_input(pnn_expansion *expansion, pnn_tensor *tensor) {
             "input '%s' decides a shape or a branch, so it must be bound before planning", name);
     plan->forms[input].data = tensor->data = pnn_arena_copy(&plan->arena, given->data, bytes, 1);
     tensor->is_constant = true;
+    if (pnn_is_request_key(expansion->key)) expansion->was_read[input] = true;
     return tensor->data ? PNN_OK : pnn_out_of_memory(expansion->error);
 }
 

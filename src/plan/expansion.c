@@ -1,11 +1,12 @@
 #include "plan/expansion.h"
 
+#include "base/sizes.h"
 #include "graph/evaluate.h"
 #include "ops/control/control.h"
 #include "passes/passes.h"
 
 /* Longer loops are stepped through by the run. */
-enum { MOST_LOOPED_NODES = 20000 };
+enum { MOST_LOOPED_NODES = 20000, MOST_LOOPED_BYTES = 32 << 20 };
 
 /* One of the network's graphs, as it is being copied. */
 typedef struct scope {
@@ -118,7 +119,8 @@ static pnn_status expand_computation(pnn_expansion *expansion, const scope *with
      * an earlier segment. */
     bool must_fold = !node.device && !(node.op->flags & (PNN_OP_VIEW | PNN_OP_READS_SHAPE));
     for (size_t i = 0; i < node.input_count; i++)
-        if (node.inputs[i] && (must_fold || pnn_node_shape_depends_on(&node, i)))
+        if (node.inputs[i] &&
+            ((must_fold && !node.is_faulty) || pnn_node_shape_depends_on(&node, i)))
             PROCEED(pnn_demand_value(expansion, node.inputs[i]));
     node.outputs = node.inputs + node.input_count;
     for (size_t i = 0; i < node.output_count; i++) {
@@ -132,6 +134,17 @@ static pnn_status expand_computation(pnn_expansion *expansion, const scope *with
     pnn_error_set(expansion->error, "its operands do not fit it");
     pnn_error_at_node(expansion->error, &node);
     return PNN_BAD_MODEL;
+}
+
+/* Within a loop, blocks once unrolling has cost too many nodes, or too much in folded constants. */
+static pnn_status spend(pnn_expansion *expansion, size_t nodes) {
+    if (expansion->open_loops == 0) return PNN_OK;
+    const pnn_arena *arena = &expansion->plan->arena;
+    expansion->looped_nodes += nodes;
+    expansion->is_blocked = expansion->looped_nodes > MOST_LOOPED_NODES ||
+                            arena->bytes - expansion->bytes_before_loops >
+                                pnn_min(MOST_LOOPED_BYTES, arena->environment->memory_limit / 4);
+    return PNN_OK;
 }
 
 static pnn_status expand_node(pnn_expansion *expansion, const scope *within, const pnn_node *node);
@@ -171,9 +184,7 @@ static pnn_status unroll(pnn_expansion *expansion, const pnn_node *loop, pnn_ten
         PROCEED(inline_body(expansion, test, values, &condition));
         if (condition) PROCEED(decide(expansion, condition, &holds));
         if (!holds) return PNN_OK;
-        expansion->looped_nodes += 1 + test->node_count + body->node_count + body->input_count / 8;
-        expansion->is_blocked = expansion->looped_nodes > MOST_LOOPED_NODES;
-        if (expansion->is_blocked) return PNN_OK;
+        PROCEED(spend(expansion, 1 + body->input_count / 8));
         PROCEED(inline_body(expansion, body, values, values));
     }
 }
@@ -183,7 +194,10 @@ static pnn_status expand_control(pnn_expansion *expansion, const scope *within,
     pnn_tensor **values;
     PNN_TRY(copy_inputs(expansion, within, node, &values));
     if (node->op == &pnn_op_while) {
+        if (expansion->open_loops++ == 0)
+            expansion->bytes_before_loops = expansion->plan->arena.bytes;
         PROCEED(unroll(expansion, node, values));
+        expansion->open_loops--;
     } else {
         bool holds = false;
         PROCEED(decide(expansion, values[0], &holds));
@@ -196,6 +210,7 @@ static pnn_status expand_control(pnn_expansion *expansion, const scope *within,
 }
 
 static pnn_status expand_node(pnn_expansion *expansion, const scope *within, const pnn_node *node) {
+    PROCEED(spend(expansion, 1));
     if (!node->bodies[0]) return expand_computation(expansion, within, node);
     pnn_status status = expand_control(expansion, within, node);
     if (status != PNN_OK) pnn_error_at_node(expansion->error, node);
@@ -229,8 +244,11 @@ static pnn_status expand_segment(pnn_expansion *expansion) {
     scope top = {source, pnn_arena_array(expansion->temporary, pnn_tensor *, source->tensor_count)};
     if (!top.copies) return pnn_out_of_memory(expansion->error);
     bool is_request = pnn_is_request_key(&plan->key);
-    for (size_t i = 0; is_request && i < source->input_count; i++)
+    for (size_t i = 0; is_request && i < source->input_count; i++) {
         PNN_TRY(add_input(expansion, &top, source->inputs[i], i));
+        if (expansion->was_read[i])
+            PNN_TRY(pnn_demand_value(expansion, plan->graph.inputs[i].tensor));
+    }
     for (size_t n = plan->key.first_node; n < plan->end_node; n++) {
         PNN_TRY(expand_node(expansion, &top, source->nodes[n]));
         if (!expansion->is_blocked) continue;
@@ -243,14 +261,17 @@ static pnn_status expand_segment(pnn_expansion *expansion) {
     return pnn_remove_dead_nodes(&plan->graph, &plan->arena, expansion->error);
 }
 
-/* A node may block after much of it has been inlined, and inputs read for it. Starting again leaves
- * none of that in the plan. */
+/* A node may block after much of it has been inlined. Starting again leaves none of that in the
+ * plan. A request's inputs that led there stay in the key, so that other values still get whole
+ * plans. */
 pnn_status pnn_expand(pnn_plan *plan, const pnn_plan_key *key, pnn_arena *temporary,
                       pnn_error *error) {
     plan->end_node = key->graph->node_count;
+    bool *was_read = pnn_arena_array(temporary, bool, key->graph->input_count);
+    if (!was_read) return pnn_out_of_memory(error);
     for (;;) {
         pnn_expansion expansion = {
-            .plan = plan, .key = key, .temporary = temporary, .error = error};
+            .plan = plan, .key = key, .temporary = temporary, .error = error, .was_read = was_read};
         plan->graph = (pnn_graph){.name = key->graph->name};
         PNN_TRY(expand_segment(&expansion));
         if (!expansion.is_blocked) return PNN_OK;

@@ -16,8 +16,11 @@ typedef struct pnn_expansion {
     const pnn_plan_key *key;
     pnn_arena *temporary;
     pnn_error *error;
-    size_t looped_nodes; /* Met in unrolled loops so far. */
-    bool is_blocked;     /* By a value that only running can give. */
+    bool *was_read; /* For each input of a request: whether any attempt has read it. */
+    size_t open_loops;
+    size_t bytes_before_loops; /* In the arena, when the outermost open loop began. */
+    size_t looped_nodes;       /* Met in unrolled loops so far. */
+    bool is_blocked;           /* By a value that only running can give. */
 } pnn_expansion;
 
 /* Makes a tensor of the plan's graph a constant, by reading inputs if need be, or else sets

@@ -29,6 +29,10 @@ static pnn_status describe(pnn_plan *plan, pnn_error *error) {
         steps[i] = &plan->steps[i].info;
         if (!plan->steps[i].spec.real_time) info->not_real_time = steps[i];
     }
+    /* A plan for one value of a variable is soon replaced, and no caller can allocate for the next.
+     */
+    for (size_t i = 0; !info->not_real_time && info->step_count && i < plan->graph.input_count; i++)
+        if (plan->forms[i].is_private && plan->forms[i].data) info->not_real_time = steps[0];
     info->shapes_vary = shapes_vary(plan);
     return PNN_OK;
 }

@@ -126,6 +126,11 @@ static inline size_t pnn_binding_count(const pnn_graph *graph) {
     return graph->input_count + graph->output_count;
 }
 
+static inline bool pnn_is_state_binding(const pnn_graph *graph, size_t binding) {
+    return binding < graph->input_count ? binding >= pnn_public_inputs(graph)
+                                        : binding - graph->input_count >= pnn_public_outputs(graph);
+}
+
 static inline const pnn_port *pnn_binding_port(const pnn_graph *graph, size_t binding) {
     return binding < graph->input_count ? &graph->inputs[binding]
                                         : &graph->outputs[binding - graph->input_count];

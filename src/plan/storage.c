@@ -142,8 +142,11 @@ static pnn_status add_copy(pnn_planner *planner, size_t binding, pnn_replica *fr
                                      .real_time = true,
                                      .execute = copy_units},
                      tensor, from, to, error));
-    last_step(planner)->moves_binding = plan->bindings[binding].is_copied = !form->is_private;
-    if (!form->is_private) plan->info.bytes_copied += to->bytes;
+    /* A segment's output may be a view of the caller's input. */
+    if (!plan->is_whole && from->location.kind == PNN_IN_BINDING) binding = from->location.binding;
+    bool is_counted = !plan->forms[binding].is_private;
+    last_step(planner)->moves_binding = plan->bindings[binding].is_copied = is_counted;
+    if (is_counted) plan->info.bytes_copied += to->bytes;
     return PNN_OK;
 }
 

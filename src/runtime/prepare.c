@@ -107,6 +107,8 @@ static pnn_status plan_declared_shapes(pnn_network *network, const pnn_graph *gr
                                        pnn_arena *temporary, pnn_error *error) {
     pnn_form *forms = pnn_arena_array(temporary, pnn_form, pnn_binding_count(graph));
     if (!forms) return pnn_out_of_memory(error);
+    for (size_t i = 0; i < pnn_binding_count(graph); i++)
+        forms[i].is_private = pnn_is_state_binding(graph, i);
     for (size_t i = 0; i < graph->input_count; i++) {
         forms[i].shape = graph->inputs[i].tensor->info.shape;
         if (pnn_shape_is_open(&forms[i].shape)) return PNN_OK;

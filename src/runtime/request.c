@@ -32,9 +32,9 @@ static pnn_status set_up(pnn_request *request, const pnn_request_options *option
         request->forms[i].shape = *graph->inputs[i].tensor->info.default_shape;
     for (size_t i = 0; i < graph->output_count; i++)
         request->output_shapes[i] = graph->outputs[i].tensor->info.shape;
-    for (size_t i = pnn_public_inputs(graph); i < pnn_binding_count(graph); i++)
+    for (size_t i = 0; i < pnn_binding_count(graph); i++)
         request->regions[i].is_bound = request->forms[i].is_private =
-            i < graph->input_count || i >= graph->input_count + pnn_public_outputs(graph);
+            pnn_is_state_binding(graph, i);
     request->report = (pnn_report){.output_shapes = request->output_shapes,
                                    .output_lengths = request->output_lengths,
                                    .outputs = request->outputs};

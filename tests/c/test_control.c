@@ -365,3 +365,81 @@ TEST(shape_that_the_run_computes_is_planned_when_it_is_known) {
     ASSERT_FLOATS(out, 1.5F, 3.5F, 5.5F);
     stop(&s);
 }
+
+TEST(loop_too_long_to_unroll_does_not_take_the_plan_of_a_short_one) {
+    graph *g = new_graph(0);
+    tensor x = input(g, FLOAT32, SHAPE(1));
+    output(g, repeat(g, x, input(g, INT32, SCALAR), increment, NULL));
+    session s = start_graph(g, NULL);
+    float in[1] = {0};
+    int32_t turns[] = {100000};
+    BIND_INPUT(&s, 0, in), BIND_INPUT(&s, 1, turns);
+    ASSERT_STEPS(&s, "continue");
+    turns[0] = 2;
+    ASSERT_STEPS(&s, "add add");
+    stop(&s);
+}
+
+static tensor add_in_a_long_branch(graph *g, tensor value, tensor turn, const void *user) {
+    int bodies[2];
+    for (int i = 0; i < 2; i++) {
+        begin_body(g, "");
+        tensor sum = input(g, FLOAT32, ANY_SHAPE);
+        for (int n = 0; n < 100; n++) sum = increment(g, sum, turn, user);
+        output(g, sum);
+        bodies[i] = end_body(g);
+    }
+    return node(g, FLOAT32, OPERANDS(node(g, BOOL, OPERANDS(turn), "cast"), value),
+                "if then=%d else=%d", bodies[0], bodies[1]);
+}
+
+static tensor add_a_large_constant(graph *g, tensor value, tensor turn, const void *user) {
+    (void)user;
+    tensor real = node(g, FLOAT32, OPERANDS(turn), "cast");
+    return node(g, FLOAT32,
+                OPERANDS(value, node(g, FLOAT32, OPERANDS(real, INDEXES(g, 20000)), "broadcast")),
+                "add");
+}
+
+TEST(unrolling_counts_the_nodes_of_branches_and_the_bytes_of_constants) {
+    loop_body *const bodies[] = {add_in_a_long_branch, add_a_large_constant};
+    for (size_t i = 0; i < COUNT(bodies); i++) {
+        ledger accounts = {0};
+        pnn_environment *environment = ledger_environment(&accounts, i ? 4 << 20 : 0);
+        graph *g = new_graph_in(environment, 0);
+        output(g, repeat(g, input(g, FLOAT32, SHAPE(1)), INTEGER(g, 300), bodies[i], NULL));
+        session s = start_graph(g, NULL);
+        ASSERT_STEPS(&s, "continue");
+        stop(&s);
+        pnn_environment_release(environment);
+    }
+}
+
+TEST(copy_of_an_input_for_a_later_segment_is_counted) {
+    graph *g = new_graph(0);
+    tensor x = input(g, FLOAT32, SHAPE(1, 1));
+    tensor flat = node(g, FLOAT32, OPERANDS(x, INDEXES(g, 1)), "reshape");
+    output(g, node(g, FLOAT32, OPERANDS(double_until(g, x, 4), flat), "add"));
+    session s = start_graph(g, NULL);
+    float in[] = {1}, out[1];
+    BIND_INPUT(&s, 0, in), BIND_OUTPUT(&s, 0, out);
+    run(&s);
+    ASSERT_FLOATS(out, 5);
+    assert_int_equal(last_report(&s)->bytes_copied, sizeof in);
+    stop(&s);
+}
+
+TEST(faulty_node_is_named_whatever_the_size_of_its_input) {
+    graph *g = new_graph(0);
+    tensor x = input(g, FLOAT32, SHAPE(1000));
+    int bodies[2];
+    for (int i = 0; i < 2; i++) {
+        begin_body(g, "wrong");
+        output(g, node(g, FLOAT32, OPERANDS(input(g, FLOAT32, SHAPE(1000)), INDEXES(g, 1, 0)),
+                       "transpose"));
+        bodies[i] = end_body(g);
+    }
+    output(g, node(g, FLOAT32, OPERANDS(constant(g, BOOL, SCALAR, ARRAY(bool, true)), x),
+                   "if then=%d else=%d", bodies[0], bodies[1]));
+    ASSERT_FAILS(try_prepare_graph(g, NULL, why()), PNN_INVALID_ARGUMENT, "(transpose)");
+}

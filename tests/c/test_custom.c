@@ -113,3 +113,16 @@ TEST(unregistered_and_wrongly_registered_operators_are_refused_by_name) {
         PNN_INVALID_ARGUMENT, "custom operator 1 lacks");
     ASSERT_FAILS(try_register(NULL, &environment), PNN_INVALID_ARGUMENT, "custom operator 1 lacks");
 }
+
+TEST(branch_with_no_outputs_is_kept_for_its_custom_node) {
+    graph *g = new_graph(0);
+    tensor flag = input(g, BOOL, SCALAR);
+    for (int i = 0; i < 2; i++) {
+        begin_body(g, "");
+        node(g, FLOAT32, OPERANDS(FLOAT(g, 1)), "custom name=Absent");
+        end_body(g);
+    }
+    add_node(g, (operands){0}, OPERANDS(flag), "if then=1 else=2");
+    output(g, flag);
+    ASSERT_FAILS(try_prepare_graph(g, NULL, why()), PNN_UNSUPPORTED, "2 unsupported nodes");
+}

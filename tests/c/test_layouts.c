@@ -31,6 +31,7 @@ static const first_node first_nodes[] = {
     {"max_pool window=3,3 strides=2,2 padding=same", {2, 9, 11, 11}, {0}, true},
     {"average_pool window=2,3 padding=same", {2, 9, 11, 3}, {0}, true},
     {"average_pool window=5,6", {2, 5, 6, 20}, {0}, true},
+    {"average_pool window=5,6", {2, 5, 6, 1}, {0}, true},
     {"hard_swish", {2, 5, 7, 3}, {0}, false},
     {"concatenate axis=2", {2, 5, 7, 3}, {0}, false},
     {"fully_connected", {2, 3, 2, 5}, {7, 30}, false},

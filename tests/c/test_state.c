@@ -226,3 +226,33 @@ TEST(failing_each_allocation_of_a_stateful_loop_leaks_nothing_and_counts_once) {
         assert_int_equal(accounts.live_bytes, 0);
     }
 }
+
+TEST(copy_into_the_state_is_not_counted) {
+    graph *g = new_graph(0);
+    variable last = new_variable(g, "last", FLOAT32, SHAPE(2), SHAPE(2), NULL);
+    tensor x = input(g, FLOAT32, SHAPE(2));
+    output(g, node(g, FLOAT32, OPERANDS(x, read_variable(g, last)), "subtract"));
+    write_variable(g, last, x);
+    session s = start_graph(g, NULL);
+    ASSERT_STEPS(&s, "subtract copy");
+    assert_int_equal(plan(&s)->bytes_copied, 0);
+    stop(&s);
+}
+
+TEST(plan_for_one_value_of_a_variable_is_not_real_time) {
+    graph *g = new_graph(0);
+    variable position = new_variable(g, "position", INT32, SHAPE(1), SHAPE(1), NULL);
+    tensor begin = read_variable(g, position);
+    output(g,
+           node(g, FLOAT32, OPERANDS(input(g, FLOAT32, SHAPE(3)), begin, INDEXES(g, 1)), "slice"));
+    write_variable(g, position, node(g, INT32, OPERANDS(begin, INTEGER(g, 1)), "add"));
+    session s = start_graph(g, NULL);
+    float in[] = {5, 6, 7}, out[1];
+    BIND_INPUT(&s, 0, in), BIND_OUTPUT(&s, 0, out);
+    for (size_t i = 0; i < COUNT(in); i++) {
+        assert_non_null(plan(&s)->not_real_time);
+        run(&s);
+        ASSERT_FLOATS(out, in[i]);
+    }
+    stop(&s);
+}

@@ -170,3 +170,21 @@ def test_example_registers_a_custom_operator(command, tmp_path):
     assert process.stdout == np.median(windows, 2).clip(0).tobytes()
     with pytest.raises(pinnace.Error, match=r"MedianFilter.*not registered"):
         pinnace.load(bytes(file))
+
+
+def test_fence_leaves_the_dict_that_it_gave_alone():
+    with pinnace.Queue(1) as queue:
+        fence = queue.submit(pinnace.load(squaring()).context(), [np.float32([[1, 2]])])
+    fence.result().update(dict.fromkeys(fence.result()))
+    assert list(fence.result().values()) == [None]
+
+
+def test_scales_along_an_open_axis_are_checked_when_its_size_is_known():
+    file = File()
+    x = file.input(np.float32, [2, 1], name="x")
+    file.output(file.apply("QUANTIZE", [x], np.int8, ([1, 2], [0, 0], 0)))
+    file.graph.tensors[-1].shape = [2, 1]
+    network = pinnace.load(bytes(file), shapes={"x": [None, None]})
+    assert only(network.run([np.float32([[4, 8], [4, 8]])])) == [[4, 8], [2, 4]]
+    with pytest.raises(pinnace.Error, match="2 scales do not fit"):
+        network.run([np.ones((3, 1), np.float32)])

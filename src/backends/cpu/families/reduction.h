@@ -53,7 +53,7 @@ typedef struct pnn_reducing {
 /* Neighbouring outputs of a reduction. */
 typedef struct pnn_strip {
     const void *input;
-    size_t readable; /* Elements from there to the end of the tensor. */
+    size_t readable; /* Elements from there that may be read, needed or not. */
     size_t width;
     void *output;
 } pnn_strip;

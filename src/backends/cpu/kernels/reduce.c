@@ -107,8 +107,8 @@ PNN_INLINE vint combine_row(source from, size_t first, size_t length) {
     size_t rest = length % VECTOR;
     if (rest) {
         size_t index = first + length - rest;
-        vint last = keep_lanes(load(from, index, from.readable - index), rest,
-                               identity(from.size, from.adds));
+        vint last = keep_lanes(load(from, index, pnn_max(from.readable, index + rest) - index),
+                               rest, identity(from.size, from.adds));
         total = combine(total, last, from.size, from.adds);
     }
     return combine_lanes(total, from.size, from.adds);

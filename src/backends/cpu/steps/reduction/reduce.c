@@ -13,7 +13,7 @@ typedef struct reduce_step {
     size_t line_length;
     size_t strip_width;
     size_t strips_in_line;
-    size_t readable;
+    size_t readable; /* 0 if the input's rows have padding, which must not be read. */
     pnn_reducing reducing;
 } reduce_step;
 
@@ -29,7 +29,7 @@ static pnn_status execute(const pnn_task *task, pnn_error *error) {
         step->kernel(
             reducing,
             &(pnn_strip){.input = (const char *)task->slots[0] + input * reducing->size,
-                         .readable = step->readable - input,
+                         .readable = step->readable - pnn_min(input, step->readable),
                          .width = pnn_min(step->line_length - first, step->strip_width),
                          .output = (char *)task->slots[1] + output * reducing->output_size});
     }
@@ -80,6 +80,8 @@ pnn_status pnn_cpu_plan_reduction(const pnn_cpu_planner *cpu, const pnn_node *no
                     pnn_lattice_offset(&reduction.reduced, depth - 1) + 1,
         .reducing = describe(node),
     };
+    if (node->op->flags & PNN_OP_WINDOWED && pnn_tensor_row_stride(node->inputs[0]))
+        step.readable = 0;
     step.reducing.run = pnn_lattice_pop(&reduction.reduced);
     step.reducing.starts = reduction.reduced;
     bool has_rows = step.reducing.run.stride == 1;
