@@ -271,7 +271,10 @@ def strided_slice(case):
             mask = {None: "newAxisMask", ...: "ellipsisMask"}.get(entry, "shrinkAxisMask")
             masks[mask] |= 1 << position
             columns.append((entry if isinstance(entry, int) else 0, 0, 1))
-    operands = [deciding(case, values) for values in zip(*columns, strict=True)]
+    rows = list(zip(*columns, strict=True))
+    operands = [deciding(case, rows[0])]
+    # With `offset`, LiteRT crashes unless the ends and the steps are constants.
+    operands += [case.integers(row) if offset else deciding(case, row) for row in rows[1:]]
     move(case, shape, *operands, table=options("StridedSlice", offset=offset, **masks))
 
     # LiteRT cannot return an empty tensor, takes an ellipsis for at least one axis, and with
