@@ -162,7 +162,7 @@ static void write_contents(const pnn_network *network, node_record *records, uin
     for (size_t g = 0; g < network->program.graph_count; g++)
         for (size_t n = 0; n < network->program.graphs[g]->node_count; n++) {
             const pnn_node *node = network->program.graphs[g]->nodes[n];
-            if (node->packed_number <= written) continue;
+            if (!node->packed || node->packed_number <= written) continue;
             written++;
             write_aligned(&writer, node->packed, node->packed_bytes);
         }
