@@ -1,7 +1,7 @@
 /* Sums, means, products and extremes over any axes. */
 #include "ops/reduction/reduce.h"
 
-#include "ops/weighted/weighted.h"
+#include "ops/fixed_point.h"
 
 static const pnn_attribute_rule rules[] = {
     PNN_FLAG_RULE("keep_dims"), PNN_FLAG_RULE("empty_is_all"), {0}};
