@@ -24,10 +24,10 @@ static pnn_status read_patching(const pnn_node *node, const int64_t *image, int 
     *result = (patching){.count = count, .taps = 1};
     for (int i = 0; i < count; i++) {
         result->axes[i] = pnn_stepped_axis(node, i, image[i], window[i]);
-        result->taps *= window[i];
-        if (result->taps > PNN_MAX_DIMENSION)
-            return pnn_fail(error, PNN_BAD_MODEL, "the window has too many taps");
+        result->taps = pnn_clamp(result->taps * window[i], 1, (int64_t)PNN_MAX_DIMENSION + 1);
     }
+    if (result->taps > PNN_MAX_DIMENSION)
+        return pnn_fail(error, PNN_BAD_MODEL, "the window has too many taps");
     return PNN_OK;
 }
 
@@ -150,10 +150,12 @@ static pnn_status deformed_patches(const pnn_call *call) {
                         channel / (image->dims[1 + axes] / groups);
         int64_t entry = group * window.taps + tap;
         pnn_stencil stencils[PNN_MAX_RANK];
-        for (int j = axes - 1; j >= 0; tap /= window.axes[j--].kernel) {
+        int64_t step = window.taps;
+        for (int j = 0; j < axes; j++) {
             const pnn_window_axis *axis = &window.axes[j];
-            int64_t place =
-                at[1 + j] * axis->stride - axis->before + tap % axis->kernel * axis->dilation;
+            step /= axis->kernel;
+            int64_t place = at[1 + j] * axis->stride - axis->before +
+                            tap / step % axis->kernel * axis->dilation;
             stencils[j] =
                 pnn_stencil_at((double)place + pnn_real_input(call, OFFSETS, entry * axes + j),
                                PNN_INTERPOLATE_LINEAR);
