@@ -13,8 +13,8 @@ static pnn_status resize(pnn_tensor_info *info, const pnn_shape *shape, pnn_aren
             standard->dims[i] = old->rank == shape->rank ? old->dims[i] : 1;
     const pnn_quantization *scales = &info->quantization;
     if (!pnn_shape_is_valid(standard) ||
-        (scales->count > 1 &&
-         (scales->axis < 0 || scales->axis >= shape->rank || shape->dims[scales->axis] != (int64_t)scales->count)))
+        (scales->count > 1 && (scales->axis < 0 || scales->axis >= shape->rank ||
+                               shape->dims[scales->axis] != (int64_t)scales->count)))
         return pnn_fail(error, PNN_INVALID_ARGUMENT,
                         "input '%s': the shape %s is too large, or does not fit its scales",
                         info->name, pnn_shape_text(shape).text);

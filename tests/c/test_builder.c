@@ -190,7 +190,7 @@ TEST(model_describes_its_own_copy_of_what_was_built) {
     int64_t window[] = {2, 3};
     pnn_tensor_info info = {
         sizeof info, name, PNN_UINT8, SHAPE(PNN_OPEN, 4, 4, 3), {1, 0, &scale, ARRAY(int32_t, 7)},
-        NULL};
+        NULL,        NULL};
     pnn_tensor_id x = pnn_builder_input(g->builder, &info);
     pnn_tensor_id y = result(g, UINT8(0.5F, 7)).id;
     pnn_attribute attribute = {.name = "window", .integers = window, .count = 2};
