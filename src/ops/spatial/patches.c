@@ -21,7 +21,8 @@ static pnn_status read_patching(const pnn_node *node, const int64_t *image, int 
     int64_t window[PNN_MAX_RANK];
     PNN_TRY(pnn_check_steps(node, count, error));
     PNN_TRY(pnn_read_extents(node, WINDOW, count, 1, window, error));
-    *result = (patching){.count = count, .taps = 1};
+    result->count = count;
+    result->taps = 1;
     for (int i = 0; i < count; i++) {
         result->axes[i] = pnn_stepped_axis(node, i, image[i], window[i]);
         result->taps = pnn_clamp(result->taps * window[i], 1, (int64_t)PNN_MAX_DIMENSION + 1);
@@ -151,7 +152,7 @@ static pnn_status deformed_patches(const pnn_call *call) {
         int64_t entry = group * window.taps + tap;
         pnn_stencil stencils[PNN_MAX_RANK];
         int64_t step = window.taps;
-        for (int j = 0; j < axes; j++) {
+        for (int j = 0; j < window.count; j++) {
             const pnn_window_axis *axis = &window.axes[j];
             step /= axis->kernel;
             int64_t place = at[1 + j] * axis->stride - axis->before +
