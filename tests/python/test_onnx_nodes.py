@@ -27,6 +27,9 @@ REFUSED = {
 # last test here holds them to the exact values.
 NOISY = {"test_dft_inverse", "test_dft_inverse_opset19"}
 
+# These expect the draws of NumPy's generator, which ONNX does not ask for. They count as wrong too.
+RANDOM = {f"test_bernoulli{form}_expanded" for form in ("", "_double", "_seed")}
+
 
 @pytest.fixture(scope="module")
 def page(command):
@@ -51,7 +54,7 @@ def test_each_in_scope_passes_or_is_refused_by_name(cases, page, backends, capsy
         counts[verdict] += 1
         missing = operators(case.model) - listed
         wanted = "refused" if missing or case.name in REFUSED else "passed"
-        is_excused = case.name in NOISY and verdict == "wrong"
+        is_excused = case.name in NOISY | RANDOM and verdict == "wrong"
         if (verdict != wanted and not is_excused) or any(
             f"({name}" not in details for name in missing
         ):

@@ -102,7 +102,7 @@ def mediapipe(fields):
         (unit_transposed([1, -4, 4, 3]), "cannot make an output"),
         (unit_transposed([1, 4, 4, 3], channels=6), "does not fit the input"),
         (product(ones(2, 3), ones(2, 4, 2)), "not matrices that can be multiplied"),
-        (product(ones(3), ones(1, 3, 2)), "not matrices that can be multiplied"),
+        (product(ones(4), ones(1, 3, 2)), "not matrices that can be multiplied"),
         (product(ones(2, 1, 3), ones(3, 3, 2)), "do not broadcast"),
         (product(ones(1, 3), np.ones((1, 3, 2), np.int32)), "weights must be"),
         (product(ones(1, 3), np.ones((1, 3, 2), np.int8)), "weights need one scale"),

@@ -30,6 +30,7 @@ static pnn_status infer(const pnn_node *node, pnn_error *error) {
         int64_t reach =
             (pnn_shape_operand(node, SIZES, axis) - 1) * pnn_shape_operand(node, DILATIONS, axis);
         int64_t room = shape.dims[axis] - 1 - reach;
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the strides were checked above. */
         shape.dims[axis] = room < 0 ? 0 : room / pnn_shape_operand(node, STRIDES, axis) + 1;
     }
     pnn_output(node)->shape = shape;

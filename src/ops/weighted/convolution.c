@@ -91,12 +91,13 @@ static pnn_status check_stated_shape(const pnn_node *node, int rank, pnn_error *
         return pnn_fail(error, PNN_BAD_MODEL, "the output's shape must have %d dimensions", rank);
     pnn_shape stated = {.rank = rank};
     bool fits = true;
+    int64_t channels = 0;
     for (int i = 0; i < rank; i++) {
-        stated.dims[i] = pnn_shape_operand(node, SHAPE, (size_t)i);
+        channels = stated.dims[i] = pnn_shape_operand(node, SHAPE, (size_t)i);
         fits = fits && stated.dims[i] >= 0 && stated.dims[i] <= PNN_MAX_DIMENSION;
     }
     if (fits && pnn_dims_agree(stated.dims[0], pnn_input(node, 0)->shape.dims[0]) &&
-        pnn_dims_agree(stated.dims[rank - 1], channels_of(node).outputs))
+        pnn_dims_agree(channels, channels_of(node).outputs))
         return PNN_OK;
     return pnn_fail(error, PNN_BAD_MODEL, "the input %s and the filter %s cannot make an output %s",
                     pnn_shape_text(&pnn_input(node, 0)->shape).text,
