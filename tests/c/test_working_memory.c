@@ -44,6 +44,8 @@ static fixture set_up(pnn_type type) {
 static void assert_runs(const fixture *f) {
     arrays outputs = run_on(&f->s, &f->inputs);
     assert_true(same_bits(&outputs, &f->right));
+    /* An arena may later get these addresses, so the request must not keep them. */
+    bind_arrays(&f->s, NULL, &f->right);
     release_arrays(&outputs);
 }
 

@@ -107,6 +107,7 @@ static pnn_status check_stated_shape(const pnn_node *node, int rank, pnn_error *
 
 static pnn_status infer(const pnn_node *node, pnn_error *error) {
     int axes = pnn_window_axes(node);
+    if (axes < 2 || axes > 3) __builtin_unreachable(); /* For the static analyser. */
     PNN_TRY(pnn_require_rank(node, 0, axes + 2, error));
     PNN_TRY(pnn_require_rank(node, FILTER, axes + 2, error));
     const pnn_shape *input = &pnn_input(node, 0)->shape;
