@@ -18,9 +18,10 @@ class WorkerError(Exception):
 
 
 def time_runs(run: Callable[[], object], seconds: float) -> list[float]:
+    """At least three runs, unless they are so long that one is as good."""
     times: list[float] = []
     end = time.perf_counter() + seconds
-    while len(times) < 3 or time.perf_counter() < end:
+    while (len(times) < 3 and sum(times) < 0.5) or time.perf_counter() < end:
         start = time.perf_counter()
         run()
         times.append(time.perf_counter() - start)
