@@ -56,7 +56,9 @@ def load_and_check(
     for runtime, worker in workers.items():
         try:
             outputs = worker.load(case, threads)
-            remark = check_outputs(outputs, case.expected, exact=runtime == "pinnace")
+            remark = check_outputs(
+                outputs, case.expected, exact=runtime == "pinnace", is_quantized=case.is_quantized
+            )
             believed[runtime] = worker
         except (WorkerError, WrongOutputError) as failure:
             remark = f"not timed: {failure}"

@@ -33,6 +33,7 @@ class Case:
     path: Path
     inputs: list[Array]
     expected: list[Array]
+    is_quantized: bool = False
 
 
 def make_input(shape: tuple[int, ...], dtype: np.dtype[Any], photo: Path) -> Array:
@@ -49,9 +50,8 @@ def make_input(shape: tuple[int, ...], dtype: np.dtype[Any], photo: Path) -> Arr
     return np.array(unit, dtype, order="C")
 
 
-def open_oracle(path: Path) -> Interpreter:
+def open_oracle(path: Path, origins: set[str]) -> Interpreter:
     """LiteRT's reference kernels, unless the model has a custom operator that they lack."""
-    origins = {node.origin for entry in pinnace.describe(path).values() for node in entry.nodes}
     resolver = "AUTO" if "Convolution2DTransposeBias" in origins else "BUILTIN_REF"
     oracle = Interpreter(str(path), experimental_op_resolver_type=OpResolverType[resolver])
     oracle.allocate_tensors()
@@ -60,7 +60,8 @@ def open_oracle(path: Path) -> Interpreter:
 
 def make_case(path: Path, photo: Path) -> Case:
     """Raises ValueError if LiteRT refuses the file."""
-    oracle = open_oracle(path)
+    origins = {node.origin for entry in pinnace.describe(path).values() for node in entry.nodes}
+    oracle = open_oracle(path, origins)
     details = oracle.get_input_details()
     inputs = [make_input(tuple(each["shape"]), np.dtype(each["dtype"]), photo) for each in details]
     for _ in range(CHECKED_RUN if pinnace.load(path).variables else 1):
@@ -68,18 +69,23 @@ def make_case(path: Path, photo: Path) -> Case:
             oracle.set_tensor(detail["index"], values)
         oracle.invoke()
     expected = [oracle.get_tensor(detail["index"]) for detail in oracle.get_output_details()]
-    return Case(path, inputs, expected)
+    is_quantized = "QUANTIZE" in origins or any(each.dtype.itemsize == 1 for each in inputs)
+    return Case(path, inputs, expected, is_quantized)
 
 
 class WrongOutputError(Exception):
     pass
 
 
-def check_outputs(outputs: list[Array], expected: list[Array], *, exact: bool) -> str:
+def check_outputs(
+    outputs: list[Array], expected: list[Array], *, exact: bool, is_quantized: bool = False
+) -> str:
     """Raises WrongOutputError, or returns a remark on an inexact result that still counts.
 
     With `exact`, integers must be equal and floats within 1e-4 of the largest magnitude. Peers
     round and saturate in their own ways, so without it only another answer altogether is wrong.
+    In the floats that a quantised model gives, that is judged by the mean error, since one step may
+    move a keypoint or reorder two detections.
     """
     layouts = [
         [(str(array.dtype), array.shape) for array in arrays] for arrays in (outputs, expected)
@@ -99,6 +105,8 @@ def check_outputs(outputs: list[Array], expected: list[Array], *, exact: bool) -
         if error <= tolerance:
             continue
         remarks.append(f"output {index} is off by up to {error:.3g}")
+        if is_quantized and wanted.dtype.kind == "f":
+            error, leeway = np.abs(actual - values).mean(), max(np.ptp(values) / 4, leeway)
         if exact or not error <= leeway:
             raise WrongOutputError(remarks[-1])
     return ", ".join(remarks)

@@ -118,3 +118,12 @@ def test_execution_figure_that_fails_is_reported_and_the_rest_go_on(command, cap
     output = capfd.readouterr()
     assert re.search(r"\nstart +FAILED .*\nrebound run", output.out)
     assert "bad model" in output.err
+
+
+def test_peer_of_a_quantised_model_may_move_one_float_but_not_all():
+    expected = [np.linspace(0, 1, 20, dtype=np.float32)]
+    moved = [np.concatenate([expected[0][-1:], expected[0][1:]])]
+    assert check_outputs(moved, expected, exact=False, is_quantized=True)
+    for outputs, exact in ((moved, True), ([np.zeros(20, np.float32)], False)):
+        with pytest.raises(WrongOutputError):
+            check_outputs(outputs, expected, exact=exact, is_quantized=True)
