@@ -80,6 +80,12 @@ PNN_UNARY_OP(tanh, NULL, tanh(x), .sixteen_bit = pnn_quantized_tanh, .gives_q15 
 PNN_UNARY_OP(hard_swish, NULL, fmin(fmax(x + 3, REAL(0)), REAL(6)) * x / 6,
              .eight_bit = pnn_quantized_hard_swish);
 PNN_UNARY_OP(gelu, NULL, x / 2 * erfc(REAL(-M_SQRT1_2) * x), .interpolates = true);
+
+static float gelu_by_tanh(float x) {
+    return x / 2 * (1 + tanh(REAL(M_2_SQRTPI / M_SQRT2) * (x + REAL(0.044715) * x * x * x)));
+}
+
+/* (1 + tanh(u)) / 2 is the logistic of 2u, which does not cancel far below zero. */
 PNN_UNARY_OP(gelu_tanh, NULL,
-             x / 2 * (1 + tanh(REAL(M_2_SQRTPI / M_SQRT2) * (x + REAL(0.044715) * x * x * x))),
-             .interpolates = true);
+             x / (1 + exp(REAL(-M_2_SQRTPI * M_SQRT2) * (x + REAL(0.044715) * x * x * x))),
+             .for_tables = gelu_by_tanh, .interpolates = true);

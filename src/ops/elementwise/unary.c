@@ -42,6 +42,7 @@ float pnn_node_alpha(const pnn_node *node) {
 
 /* The real result for a quantised node. */
 static float evaluate(const pnn_node *node, const pnn_unary_function *function, float x) {
+    if (function->for_tables) return function->for_tables(x);
     return x <= 0 && function->not_positive ? function->not_positive(node)
                                             : function->float32(x, pnn_node_alpha(node));
 }

@@ -20,8 +20,9 @@ typedef struct pnn_unary_function {
     /* Optional, where a quantised result is not just `float32` rounded. */
     pnn_quantized_function *eight_bit;
     pnn_quantized_function *sixteen_bit;
-    bool interpolates; /* int16 results lie on straight lines between knots. */
-    bool gives_q15;    /* An int16 output must have the scale 1/32768. */
+    float (*for_tables)(float x); /* Takes the place of `float32`, for its very bits. */
+    bool interpolates;            /* int16 results lie on straight lines between knots. */
+    bool gives_q15;               /* An int16 output must have the scale 1/32768. */
     /* Where a quantised x is not above zero, this takes the place of `float32`. */
     float (*not_positive)(const pnn_node *node);
 } pnn_unary_function;

@@ -4,7 +4,7 @@ import numpy as np
 
 from agreement import random_values
 from cases.case import EIGHT_BIT, NUMERIC, QUANTIZED
-from tflite_files import DTYPES, options
+from tflite_files import DTYPES, options, run_litert
 
 NUMBERS = ("float32", "float16", *QUANTIZED, "int32", "int64")
 BITS = ("int8", "uint8", "int16", "uint16", "int32", "uint32")
@@ -238,6 +238,16 @@ def unary(case):
         "LEAKY_RELU": options("LeakyRelu", alpha=case.pick(0, 0.2, case.rng.uniform(-2, 2))),
     }.get(case.operator)
     case.finish([case.operand(unary_shape(case), quantization)], result, table)
+    if case.operator == "GELU" and case.kind == "float32" and table.approximate:
+        case.expected = lambda inputs: approximate_gelu(bytes(case), inputs)
+
+
+def approximate_gelu(content, inputs):
+    """LiteRT's 1 + tanh cancels below -3, which shows when no larger result sets the scale."""
+    (x,) = (values.astype(np.float64) for values in inputs)
+    if x.max() > -3:
+        return run_litert(content, inputs)
+    return [np.float32(x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))))]
 
 
 def magnitude(case):
