@@ -12,12 +12,14 @@ build = cmake -S . -B $1 $(CMAKE_ARGS) $2 && cmake --build $1 --parallel $(JOBS)
 check = $(call build,$1,-DPINNACE_TESTS=ON $2) && \
 	ctest --test-dir $1 --parallel $(JOBS) --output-on-failure --no-tests=error
 EMULATION := -DPINNACE_EMULATION=ON
-LIBRARY_ONLY := -DPINNACE_COMMAND=OFF -DPINNACE_EXAMPLES=OFF
+SANITIZED := -DPINNACE_COMMAND=OFF -DPINNACE_EXAMPLES=OFF -DPINNACE_GSTREAMER=OFF
+CROSS_OPTIONS := --toolchain cmake/$(CROSS).cmake -DPINNACE_LIBRARY_ONLY=ON -DPINNACE_NNAPI=ON
 MEMORY_SANITIZERS := address,undefined
 C_FILES = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.[ch]' '*.cl'))
 
 .NOTPARALLEL:
 .PHONY: all demo test test-all test-native test-cross test-python test-sanitizers package \
+	venv interface \
 	lint format bench bench-onnx bench-execution bench-nnapi bench-opencl corpus converted \
 	exported docs clean
 
@@ -37,16 +39,26 @@ test-native: setup-test
 	$(call check,build,-DPINNACE_BENCH=ON $(EMULATION))
 
 test-cross: setup-test
-	$(call check,build-$(CROSS),--toolchain cmake/$(CROSS).cmake $(LIBRARY_ONLY) $(EMULATION))
+	$(call check,build-$(CROSS),$(CROSS_OPTIONS) $(EMULATION))
 
-test-python: test-native package
+test-python: test-native venv
 	$(BIN)/pytest $(PYTEST_ARGS)
 
 test-sanitizers: setup-test
-	$(call check,build-address,-DPINNACE_SANITIZE=$(MEMORY_SANITIZERS) $(LIBRARY_ONLY) $(EMULATION))
-	$(call check,build-thread,-DPINNACE_SANITIZE=thread $(LIBRARY_ONLY))
+	$(call check,build-address,-DPINNACE_SANITIZE=$(MEMORY_SANITIZERS) $(SANITIZED) $(EMULATION))
+	$(call check,build-thread,-DPINNACE_SANITIZE=thread $(SANITIZED))
 
-package: setup-library .venv/test.installed
+# A .deb and a wheel, in dist/.
+package: setup-package .venv/wheel.installed
+	$(call build,build-package,-DCMAKE_INSTALL_PREFIX=/usr -DPINNACE_EXAMPLES=OFF)
+	cpack --config build-package/CPackConfig.cmake -B build-package
+	mkdir -p dist
+	cp build-package/*.deb dist
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(BIN)/pip wheel --quiet --no-build-isolation --no-deps \
+		--config-settings build-dir=build-python --wheel-dir dist .
+
+# Installs the Python package into .venv, for the tests and the benchmarks.
+venv: setup-library .venv/test.installed
 	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(BIN)/pip install --quiet --no-build-isolation --no-deps \
 		--config-settings build-dir=build-python .
 
@@ -57,7 +69,7 @@ lint: setup-test .venv/lint.installed
 	$(BIN)/mypy
 	cmake -S . -B build-lint -DPINNACE_TESTS=ON -DPINNACE_BENCH=ON -DPINNACE_PYTHON=ON \
 		-DPython_EXECUTABLE=$(abspath $(BIN)/python) $(EMULATION)
-	cmake -S . -B build-lint-$(CROSS) --toolchain cmake/$(CROSS).cmake $(LIBRARY_ONLY)
+	cmake -S . -B build-lint-$(CROSS) $(CROSS_OPTIONS)
 	$(BIN)/python -m scripts.tidy --jobs $(JOBS) build-lint build-lint-$(CROSS)
 
 format: .venv/lint.installed
@@ -66,15 +78,15 @@ format: .venv/lint.installed
 	$(BIN)/ruff format
 
 # BENCH_ARGS chooses models and measures: see `python -m bench.compare --help`.
-bench: .venv/bench.installed package exported
+bench: .venv/bench.installed venv exported
 	$(BIN)/python -m bench.compare --save build-bench $(BENCH_ARGS)
 	$(if $(BENCH_ARGS),,$(MAKE) bench-onnx)
 
-bench-onnx: .venv/bench.installed package exported
+bench-onnx: .venv/bench.installed venv exported
 	$(BIN)/python -m bench.compare --models minilm distilgpt2 whisper_encoder --every-shape \
 		--measures speed survey --threads 1 --rounds 21 $(BENCH_ARGS)
 
-bench-execution: setup-build .venv/bench.installed package
+bench-execution: setup-build .venv/bench.installed venv
 	$(call build,build,-DPINNACE_BENCH=ON)
 	$(BIN)/python -m bench.execution build
 
@@ -82,7 +94,7 @@ bench-nnapi: setup-build setup-pytorch .venv/bench.installed
 	$(call build,build,-DPINNACE_BENCH=ON)
 	$(BIN)/python -m bench.interfaces build
 
-bench-opencl: setup-opencl .venv/bench.installed package exported
+bench-opencl: setup-opencl .venv/bench.installed venv exported
 	$(BIN)/python -m bench.opencl $(BENCH_ARGS)
 
 corpus: setup-corpus
@@ -108,8 +120,12 @@ docs: setup-test
 	build/operator_table >docs/operators.md
 	build/operator_table onnx >docs/onnx-operators.md
 
+# Records additions to the public interface.
+interface: all venv
+	$(BIN)/python -m scripts.interface build
+
 clean:
-	rm -rf build build-*/
+	rm -rf build build-*/ dist
 
 setup-%:
 	@scripts/setup.sh $*

@@ -1,14 +1,12 @@
 find_library(STB_LIBRARY stb REQUIRED)
-find_library(YUV_LIBRARY yuv REQUIRED)
 find_library(CJSON_LIBRARY cjson REQUIRED)
+find_library(EXIF_LIBRARY exif REQUIRED)
+find_library(SNDFILE_LIBRARY sndfile REQUIRED)
 
-add_executable(pinnace_command
-    backends.c
-    bench.c files.c image.c inputs.c inspect.c json.c labels.c main.c npy.c numbers.c options.c
-    outputs.c paced.c picture.c profile.c run.c session.c shapes.c streams.c tensor.c text.c
-    timing.c)
-# Plug-ins may call any of the library, including what the command does not.
-set_target_properties(pinnace_command PROPERTIES OUTPUT_NAME pinnace ENABLE_EXPORTS ON)
-target_link_libraries(pinnace_command
-    PRIVATE -Wl,--whole-archive pinnace_static -Wl,--no-whole-archive
-            ${STB_LIBRARY} ${YUV_LIBRARY} ${CJSON_LIBRARY} m)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(pinnace_command ${sources})
+set_target_properties(pinnace_command PROPERTIES OUTPUT_NAME pinnace)
+target_link_libraries(pinnace_command PRIVATE
+    pinnace_media ${STB_LIBRARY} ${CJSON_LIBRARY} ${EXIF_LIBRARY} ${SNDFILE_LIBRARY} m)
+install_linked(pinnace_command ${CMAKE_INSTALL_BINDIR})
+install(FILES pinnace.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

@@ -1,5 +1,6 @@
 #include "files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -54,7 +55,66 @@ bool make_folder(const char *path) {
     return made;
 }
 
-bool has_extension(const char *path, const char *extension) {
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, extension) == 0;
+bool close_written(FILE *file, const char *path) {
+    bool has_failed = ferror(file);
+    return (fclose(file) == 0 && !has_failed) || fail("cannot write %s: %s", path, strerror(errno));
+}
+
+bool has_extension(const char *path, const char *const *extensions) {
+    for (const char *dot = strrchr(path, '.'); dot && *extensions; extensions++) {
+        if (strcasecmp(dot, *extensions) == 0) return true;
+    }
+    return false;
+}
+
+char *join_path(const char *folder, const char *name) {
+    return format("%s%s%s", folder, !*folder || strchr(folder, '\0')[-1] == '/' ? "" : "/", name);
+}
+
+bool is_folder(const char *path) {
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+}
+
+void path_list_add(path_list *self, char *path) {
+    if ((self->count & (self->count - 1)) == 0) {
+        self->items = must(reallocarray(self->items, 2 * self->count + 1, sizeof *self->items));
+    }
+    self->items[self->count++] = path;
+}
+
+void path_list_free(path_list *self) {
+    while (self->count) free(self->items[--self->count]);
+    free(self->items);
+}
+
+static int is_visible(const struct dirent *item) { return item->d_name[0] != '.'; }
+
+/* What cannot be looked into is listed as a file, so that reading it says why. */
+static bool list_below(const char *root, const char *inner, path_list *names) {
+    char *folder = join_path(root, inner);
+    struct dirent **items = NULL;
+    int count = scandir(folder, &items, is_visible, versionsort);
+    for (int index = 0; index < count; index++) {
+        char *name = join_path(inner, items[index]->d_name), *path = join_path(root, name);
+        struct stat own, target;
+        bool is_left = lstat(path, &own) == 0 && S_ISDIR(own.st_mode)
+                           ? list_below(root, name, names)
+                           : stat(path, &target) == 0 && !S_ISREG(target.st_mode);
+        if (is_left) {
+            free(name);
+        } else {
+            path_list_add(names, name);
+        }
+        free(path);
+        free(items[index]);
+    }
+    free(items);
+    free(folder);
+    return count >= 0;
+}
+
+bool list_files(const char *folder, path_list *names) {
+    *names = (path_list){0};
+    return list_below(folder, "", names) || fail("%s: %s", folder, strerror(errno));
 }

@@ -1,16 +1,12 @@
-/* Turns a picture into an input: its layout, size and range of values. */
+/* Turns a picture into an input. */
 #ifndef PINNACE_CLI_IMAGE_H
 #define PINNACE_CLI_IMAGE_H
 
-#include "files.h"
-#include "json.h"
-#include "options.h"
-#include "tensor.h"
+#include "session.h"
 
-/* Allocates and fills `input` with the picture, stretched to the input's height and width, or at
- * its own where those are open. Adds "picture", which says what was done, to `description`. */
-bool image_read(const file_contents *file, const options *chosen, tensor *input,
-                cJSON *description);
+/* Allocates and fills `input`. If it is the session's first with a picture, the session keeps that.
+ * Adds "picture", which says what was done, to `description`. */
+bool image_read(session *work, const file_contents *file, tensor *input, cJSON *description);
 
 /* Prints that "picture". */
 void image_print(const cJSON *description);

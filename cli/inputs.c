@@ -5,10 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "audio.h"
 #include "image.h"
 #include "npy.h"
 #include "numbers.h"
-#include "picture.h"
 #include "shapes.h"
 
 /* The index of the input that NAME=FILE names, or the number of inputs. Both parts may hold "=",
@@ -73,30 +73,36 @@ static bool read_raw(const file_contents *file, tensor *input) {
     int64_t unit = shape_bytes(&shape, info->type), length = (int64_t)file->length;
     if (open_count == 1 && unit > 0 && length > unit) *open = length / unit;
     if (shape_bytes(&shape, info->type) != length) {
-        return fail("%s is not a picture or a .npy file, and has %zu bytes where input \"%s\", "
-                    "%s%s, takes %s%" PRId64,
-                    file->path, file->length, info->name, pnn_type_name(info->type),
-                    shape_text(&info->shape).text, open_count == 1 ? "a multiple of " : "", unit);
+        return fail(
+            "%s is not a picture, audio or a .npy file, and has %zu bytes where input \"%s\", "
+            "%s%s, takes %s%" PRId64,
+            file->path, file->length, info->name, pnn_type_name(info->type),
+            shape_text(&info->shape).text, open_count == 1 ? "a multiple of " : "", unit);
     }
     if (!tensor_allocate(input, &shape)) return false;
     memcpy(input->data, file->bytes, file->length);
     return true;
 }
 
-/* Raw bytes can resemble a picture's header by chance, so the right length counts for more. */
-static bool is_picture(const file_contents *file, const pnn_tensor_info *info) {
-    if (has_picture_extension(file->path)) return true;
-    bool named_raw = has_extension(file->path, ".raw") || has_extension(file->path, ".bin");
-    return !named_raw && !has_default_length(file, info) && looks_like_picture(file);
+static bool read_contents(session *work, const file_contents *file, tensor *input,
+                          cJSON *description) {
+    const char *path = file->path;
+    if (is_npy(file)) return npy_read(file, "input", input);
+    if (has_picture_extension(path)) return image_read(work, file, input, description);
+    if (has_audio_extension(path)) return audio_read(work, file, input, description);
+    if (has_numbers_extension(path)) return numbers_read_file(file, input);
+    /* Raw bytes can resemble a header by chance, so the right length counts for more. */
+    bool is_raw = has_extension(path, (const char *[]){".raw", ".bin", NULL}) ||
+                  has_default_length(file, input->info);
+    if (!is_raw && looks_like_picture(file)) return image_read(work, file, input, description);
+    if (!is_raw && looks_like_audio(file)) return audio_read(work, file, input, description);
+    return read_raw(file, input);
 }
 
-static bool read_input(const char *path, const options *chosen, tensor *input, cJSON *description) {
+static bool read_input(session *work, const char *path, tensor *input, cJSON *description) {
     if (numbers_count(path) && access(path, F_OK)) return numbers_read(path, input);
     file_contents file;
-    if (!read_file(path, &file)) return false;
-    bool done = is_npy(&file)                    ? npy_read(&file, input)
-                : is_picture(&file, input->info) ? image_read(&file, chosen, input, description)
-                                                 : read_raw(&file, input);
+    bool done = read_file(path, &file) && read_contents(work, &file, input, description);
     free(file.bytes);
     return done;
 }
@@ -137,38 +143,61 @@ static bool make_random(const session *work, tensor *input, unsigned short seed[
     return true;
 }
 
-static bool fill_inputs(session *work, const char **paths, missing_input missing, cJSON *inputs) {
-    bool any_picture = false;
+static bool check_flags(const session *work) {
+    const options *chosen = work->options;
+    if (work->folder) return true;
+    if (!work->shown.input && (chosen->mean.count || chosen->deviation.count)) {
+        return fail("--mean and --std need a picture among the inputs");
+    }
+    return work->sound.input || !(chosen->hop > 0 || chosen->sample_rate) ||
+           fail("--hop and --sample-rate need audio among the inputs");
+}
+
+static bool fill_inputs(session *work, const char **paths, input_rule rule, cJSON *inputs) {
     for (size_t index = 0; index < work->entry->input_count; index++) {
         tensor *input = &work->inputs[index];
         const pnn_tensor_info *info = input->info;
-        if (!paths[index] && missing == MISSING_IS_AN_ERROR) {
+        const char *path = paths[index];
+        if (!path && rule != MISSING_IS_RANDOM) {
             return fail("input \"%s\", %s%s, needs a file; give it with --input", info->name,
                         pnn_type_name(info->type), shape_text(&info->shape).text);
         }
         cJSON *description = json_append_tensor(inputs, info);
-        json_add_text(description, "file", paths[index]);
-        if (paths[index] && !read_input(paths[index], work->options, input, description)) {
+        json_add_text(description, "file", path);
+        if (rule == FOLDER_IS_ALLOWED && is_folder(path)) {
+            if (work->folder)
+                return fail("%s and %s are both folders; give one", work->folder, path);
+            work->folder = path;
+            work->folder_input = input;
+        } else if (path && !read_input(work, path, input, description)) {
             return false;
         }
-        if (json_item(description, "picture")) any_picture = true;
     }
     unsigned short seed[3] = {1, 2, 3};
     tensor *input = work->inputs;
-    for (cJSON *description = inputs->child; description; description = description->next) {
-        if (!input->data && !make_random(work, input, seed)) return false;
-        json_set_shape(description, &input++->shape);
+    for (cJSON *item = inputs->child; item; item = item->next, input++) {
+        if (rule == MISSING_IS_RANDOM && !input->data && !make_random(work, input, seed))
+            return false;
+        json_set_shape(item, &input->shape);
     }
-    bool normalizes = work->options->mean.count || work->options->deviation.count;
-    return any_picture || !normalizes || fail("--mean and --std need a picture among the inputs");
+    return check_flags(work);
 }
 
-bool inputs_read(session *work, missing_input missing, cJSON *report) {
+bool inputs_read(session *work, input_rule rule, cJSON *report) {
     const char **paths = new_array(work->entry->input_count, sizeof *paths);
     bool done = assign_paths(work->entry, &work->options->inputs, paths) &&
-                fill_inputs(work, paths, missing, cJSON_AddArrayToObject(report, "inputs"));
+                fill_inputs(work, paths, rule, cJSON_AddArrayToObject(report, "inputs"));
     free(paths);
     return done;
+}
+
+bool inputs_read_from_folder(session *work, const char *path, cJSON *report) {
+    tensor *input = work->folder_input;
+    session_forget_source(work, input);
+    cJSON *description = json_append_tensor(cJSON_AddArrayToObject(report, "inputs"), input->info);
+    if (!read_input(work, path, input, description)) return false;
+    json_set_shape(description, &input->shape);
+    return true;
 }
 
 void inputs_print(const cJSON *report) {
@@ -177,5 +206,6 @@ void inputs_print(const cJSON *report) {
         say_field("input", "%s: %s%s from %s", json_text(input, "name"), json_text(input, "type"),
                   json_shape_text(input).text, path ? path : "seeded random numbers");
         if (json_item(input, "picture")) image_print(json_item(input, "picture"));
+        if (json_item(input, "audio")) audio_print(json_item(input, "audio"));
     }
 }

@@ -1,5 +1,7 @@
 #include <stdlib.h>
 
+#include "about.h"
+#include "graphviz.h"
 #include "shapes.h"
 #include "subcommands.h"
 
@@ -22,7 +24,7 @@ static void tally(cJSON *counts, const char *name) {
     cJSON_SetNumberHelper(count, count->valuedouble + 1);
 }
 
-static void describe_tensor(cJSON *array, const pnn_tensor_info *info) {
+static cJSON *describe_tensor(cJSON *array, const pnn_tensor_info *info) {
     cJSON *object = json_append_tensor(array, info), *names = NULL;
     for (int32_t axis = 0; axis < info->shape.rank; axis++) {
         if (dimension_name(info, axis))
@@ -33,6 +35,7 @@ static void describe_tensor(cJSON *array, const pnn_tensor_info *info) {
         cJSON_AddItemToArray(names, name ? cJSON_CreateString(name) : cJSON_CreateNull());
         free(name);
     }
+    return object;
 }
 
 /* The network's description replaces the model's: it has the options applied, and knows more. */
@@ -41,13 +44,18 @@ static cJSON *renew_array(cJSON *object, const char *key) {
     return cJSON_AddArrayToObject(object, key);
 }
 
-static void describe_ports(const pnn_entry_info *entry, cJSON *object) {
+static void describe_ports(const pnn_model *model, size_t entry_index, const pnn_entry_info *entry,
+                           cJSON *object) {
     cJSON *inputs = renew_array(object, "inputs"), *outputs = renew_array(object, "outputs");
     for (size_t index = 0; index < entry->input_count; index++) {
-        describe_tensor(inputs, entry->inputs[index]);
+        const pnn_tensor_info *info = entry->inputs[index];
+        about_port(pnn_model_input_metadata(model, entry_index, info->name),
+                   describe_tensor(inputs, info));
     }
     for (size_t index = 0; index < entry->output_count; index++) {
-        describe_tensor(outputs, entry->outputs[index]);
+        const pnn_tensor_info *info = entry->outputs[index];
+        about_port(pnn_model_output_metadata(model, entry_index, info->name),
+                   describe_tensor(outputs, info));
     }
 }
 
@@ -62,9 +70,10 @@ static void describe_variables(const session *work, cJSON *report) {
 }
 
 /* What the file says, which is known even if no backend can run it. */
-static void describe_source(const pnn_entry_info *entry, cJSON *object) {
+static void describe_source(const pnn_model *model, size_t entry_index, cJSON *object) {
+    const pnn_entry_info *entry = pnn_model_entry(model, entry_index);
     json_add_text(object, "name", entry->name);
-    describe_ports(entry, object);
+    describe_ports(model, entry_index, entry, object);
     cJSON *operators = cJSON_AddObjectToObject(object, "operators");
     const pnn_node_info *previous = NULL;
     for (size_t index = 0; index < entry->node_count; index++) {
@@ -101,7 +110,7 @@ static void describe_real_time(const pnn_plan_info *plan, cJSON *object) {
 static bool describe_plan(session *work, size_t entry_index, cJSON *object) {
     if (!session_select(work, entry_index)) return false;
     const pnn_entry_info *entry = work->entry;
-    describe_ports(entry, object);
+    describe_ports(work->model, entry_index, entry, object);
     cJSON *placement = cJSON_AddObjectToObject(object, "placement");
     for (size_t index = 0; index < entry->node_count; index++) {
         const pnn_node_info *node = entry->nodes[index];
@@ -120,11 +129,12 @@ static bool describe_plan(session *work, size_t entry_index, cJSON *object) {
 }
 
 static bool gather(session *work, cJSON *report) {
+    work->has_findings = true;
+    about_model(work->model, report);
     cJSON *entries = cJSON_AddArrayToObject(report, "entries");
-    const pnn_entry_info *entry = NULL;
     size_t index = work->entry_index;
-    for (; (entry = pnn_model_entry(work->model, index)); index++) {
-        describe_source(entry, json_append(entries));
+    for (; pnn_model_entry(work->model, index); index++) {
+        describe_source(work->model, index, json_append(entries));
         if (work->options->entry) break;
     }
     bool done = session_prepare(work, report);
@@ -135,6 +145,10 @@ static bool gather(session *work, cJSON *report) {
         done = describe_plan(work, index++, item);
     }
     json_add_text(report, "error", done ? NULL : work->error.text);
+    const char *graph = work->options->graph;
+    if (!graph) return done;
+    if (!graphviz_write(work, graph)) return false;
+    json_add_text(report, "dot", graph);
     return done;
 }
 
@@ -171,6 +185,7 @@ static void print_tensor(const char *field, const cJSON *item) {
     char *shape = named_shape_text(item);
     say_field(field, "%s: %s%s%s", json_text(item, "name"), json_text(item, "type"), shape,
               detail ? detail : "");
+    about_print(item, "");
     free(shape);
     free(detail);
 }
@@ -219,6 +234,7 @@ static void print_entry(const cJSON *entry) {
 
 static void print(const cJSON *report) {
     say_field("model", "%s", json_text(report, "model"));
+    about_print(report, "metadata");
     if (json_item(report, "weight_bytes")) {
         session_print(report);
         say_field("weights", "%s", bytes_text(json_number(report, "weight_bytes")).text);
@@ -229,6 +245,7 @@ static void print(const cJSON *report) {
     for (cJSON *entry = json_first(report, "entries"); entry; entry = entry->next) {
         print_entry(entry);
     }
+    if (json_item(report, "dot")) say_field("graph", "written to %s", json_text(report, "dot"));
 }
 
 const subcommand inspect_subcommand = {
@@ -237,5 +254,4 @@ const subcommand inspect_subcommand = {
     .summary = "Show a model's inputs, outputs, operators, placement and plan",
     .gather = gather,
     .print = print,
-    .reports_on_failure = true,
 };

@@ -9,11 +9,13 @@ static void *allocate(size_t bytes) { return must(malloc(bytes)); }
 
 void json_start(void) { cJSON_InitHooks(&(cJSON_Hooks){.malloc_fn = allocate, .free_fn = free}); }
 
-void json_print(const cJSON *report) {
-    char *text = must(cJSON_Print(report));
-    puts(text);
+static void print_and_free(char *text) {
+    puts(must(text));
     free(text);
 }
+
+void json_print(const cJSON *report) { print_and_free(cJSON_Print(report)); }
+void json_print_line(const cJSON *report) { print_and_free(cJSON_PrintUnformatted(report)); }
 
 void json_add_text(cJSON *object, const char *key, const char *text) {
     char *valid = text ? as_utf8(text) : NULL;

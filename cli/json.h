@@ -11,6 +11,7 @@
 /* Makes cJSON end the command when memory runs out, so that adding to a report cannot fail. */
 void json_start(void);
 void json_print(const cJSON *report);
+void json_print_line(const cJSON *report);
 
 /* `text` may hold any bytes. NULL becomes null. */
 void json_add_text(cJSON *object, const char *key, const char *text);

@@ -22,9 +22,8 @@ static bool perform(const options *chosen) {
     session work = {0};
     cJSON *report = cJSON_CreateObject();
     if (chosen->model) json_add_text(report, "model", chosen->model);
-    bool loaded = !chosen->model || session_load(&work, chosen);
-    bool done = loaded && task->gather(&work, report);
-    if (done || (loaded && task->reports_on_failure)) {
+    bool done = (!chosen->model || session_load(&work, chosen)) && task->gather(&work, report);
+    if ((done || work.has_findings) && !work.folder) {
         (chosen->json ? json_print : task->print)(report);
     }
     cJSON_Delete(report);

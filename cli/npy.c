@@ -30,7 +30,7 @@ static bool has_magic(const file_contents *file) {
 }
 
 bool is_npy(const file_contents *file) {
-    return has_magic(file) || has_extension(file->path, ".npy");
+    return has_magic(file) || has_extension(file->path, (const char *[]){".npy", NULL});
 }
 
 /* The header is a Python dictionary. Returns where the key's value starts, or "". */
@@ -131,15 +131,15 @@ static void swap_bytes(tensor *input) {
     }
 }
 
-bool npy_read(const file_contents *file, tensor *input) {
+bool npy_read(const file_contents *file, const char *noun, tensor *input) {
     const pnn_tensor_info *info = input->info;
     npy_header header = {0};
     if (!read_header(file, &header)) return false;
     /* NumPy has no bfloat16, so an array holds the bits. */
     if (info->type == PNN_BFLOAT16 && header.type == PNN_UINT16) header.type = PNN_BFLOAT16;
     if (header.type != info->type || !shape_fits(&header.shape, &info->shape)) {
-        return fail("%s: the array is %s%s, but input \"%s\" takes %s%s", file->path,
-                    pnn_type_name(header.type), shape_text(&header.shape).text, info->name,
+        return fail("%s: the array is %s%s, but %s \"%s\" takes %s%s", file->path,
+                    pnn_type_name(header.type), shape_text(&header.shape).text, noun, info->name,
                     pnn_type_name(info->type), shape_text(&info->shape).text);
     }
     int64_t needed = shape_bytes(&header.shape, header.type);

@@ -1,7 +1,9 @@
 #include "numbers.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 size_t numbers_count(const char *text) {
     for (size_t count = 1;; count++) {
@@ -47,4 +49,75 @@ bool numbers_read(const char *text, tensor *input) {
         text = end + 1;
     }
     return true;
+}
+
+bool has_numbers_extension(const char *path) {
+    return has_extension(path, (const char *[]){".txt", ".csv", ".tsv", NULL});
+}
+
+/* Around a number: spaces, a cell's quotes, and the brackets of a printed list. */
+static const char filler[] = " \t\"[]";
+
+typedef struct table {
+    const char *path;
+    char separator; /* Where it is not a comma, a comma is a decimal point. */
+    size_t line;
+    char *list, *end; /* The numbers so far, as numbers_read takes them. */
+} table;
+
+static bool add_word(table *self, char *word) {
+    char *comma = strchr(word, ',');
+    if (comma) *comma = '.';
+    bool is_number = numbers_count(word) == 1;
+    if (is_number) self->end = stpcpy(stpcpy(self->end, self->end > self->list ? "," : ""), word);
+    if (comma) *comma = ',';
+    return is_number ||
+           fail("%s, line %zu: \"%.40s\" is not a finite number", self->path, self->line, word);
+}
+
+static bool add_line(table *self, char *line) {
+    bool has_gap = false;
+    for (char *cell; (cell = strsep(&line, (char[]){self->separator, 0}));) {
+        char *rest = NULL, *word = strtok_r(cell, filler, &rest);
+        if (word && has_gap && self->separator != '\t') {
+            return fail("%s, line %zu: a cell before %.40s is empty", self->path, self->line, word);
+        }
+        has_gap |= !word;
+        for (; word; word = strtok_r(NULL, filler, &rest)) {
+            if (!add_word(self, word)) return false;
+        }
+    }
+    return true;
+}
+
+/* A title, or the columns' names. */
+static bool is_heading(const table *self, const char *line) {
+    line += strspn(line, filler);
+    return self->end == self->list && isalpha((unsigned char)*line) &&
+           strncasecmp(line, "nan", 3) != 0 && strncasecmp(line, "inf", 3) != 0;
+}
+
+static bool add_lines(table *self, char *text) {
+    while (*text) {
+        char *line = text, *end = text + strcspn(text, "\r\n");
+        text = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+        *end = '\0';
+        self->line++;
+        if (*line != '#' && !is_heading(self, line) && !add_line(self, line)) return false;
+    }
+    return self->end > self->list || fail("%s has no numbers", self->path);
+}
+
+bool numbers_read_file(const file_contents *file, tensor *input) {
+    if (strlen(file->bytes) != file->length) {
+        return fail("%s is not UTF-8 text; save it as that, or name raw bytes .raw", file->path);
+    }
+    char *text = file->bytes + (strncmp(file->bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
+    table numbers = {.path = file->path, .separator = ',', .list = new_array(file->length + 1, 1)};
+    if (strchr(text, '\t') && !strstr(text, ",\t")) numbers.separator = '\t';
+    if (strchr(text, ';')) numbers.separator = ';';
+    numbers.end = numbers.list;
+    bool done = add_lines(&numbers, text) && numbers_read(numbers.list, input);
+    free(numbers.list);
+    return done;
 }

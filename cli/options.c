@@ -10,12 +10,15 @@
 
 /* In the order of the bits below. */
 static const subcommand *const subcommands[] = {&run_subcommand, &bench_subcommand,
-                                                &inspect_subcommand, &backends_subcommand};
+                                                &compare_subcommand, &inspect_subcommand,
+                                                &backends_subcommand};
 #define RUN 1U
 #define BENCH 2U
-#define INSPECT 4U
-#define BACKENDS 8U
-#define ALL (RUN | BENCH | INSPECT) /* That take a model. */
+#define COMPARE 4U
+#define INSPECT 8U
+#define BACKENDS 16U
+#define RUNNING (RUN | BENCH | COMPARE)
+#define ALL (RUNNING | INSPECT) /* That take a model. */
 enum { SUBCOMMAND_COUNT = sizeof subcommands / sizeof(const subcommand *) };
 
 typedef struct flag flag;
@@ -26,7 +29,9 @@ struct flag {
     bool (*parse)(const flag *self, const char *text, void *field);
     size_t offset; /* Of its field in `options`. */
     const char *help;
-    size_t lowest, highest; /* Of a count. */
+    double lowest, highest; /* Of a number. */
+    const char *unit;
+    const char *const *words; /* Of a choice, by their numbers. */
 };
 
 static bool parse_switch(const flag *self, const char *text, void *field) {
@@ -50,19 +55,29 @@ static bool parse_list(const flag *self, const char *text, void *field) {
 static bool parse_count(const flag *self, const char *text, void *field) {
     char *end = NULL;
     size_t count = strtoul(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || *end || count < self->lowest || count > self->highest) {
-        return fail("--%s takes a whole number from %zu to %zu, not \"%s\"", self->name,
+    if (!isdigit((unsigned char)*text) || *end || (double)count < self->lowest ||
+        (double)count > self->highest) {
+        return fail("--%s takes a whole number from %.0f to %.0f, not \"%s\"", self->name,
                     self->lowest, self->highest, text);
     }
     *(size_t *)field = count;
     return true;
 }
 
-static bool parse_period(const flag *self, const char *text, void *field) {
+static bool parse_real(const flag *self, const char *text, void *field) {
     char *end = NULL;
-    double ms = *(double *)field = strtod(text, &end);
-    return (!*end && ms >= 0.001 && ms <= 60000) ||
-           fail("--%s takes milliseconds from 0.001 to 60000, not \"%s\"", self->name, text);
+    double value = *(double *)field = strtod(text, &end);
+    return (end != text && !*end && value >= self->lowest && value <= self->highest) ||
+           fail("--%s takes %s from %g to %g, not \"%s\"", self->name, self->unit, self->lowest,
+                self->highest, text);
+}
+
+static bool parse_choice(const flag *self, const char *text, void *field) {
+    for (size_t index = 0; self->words[index]; index++) {
+        *(size_t *)field = index;
+        if (strcmp(text, self->words[index]) == 0) return true;
+    }
+    return fail("--%s cannot be \"%s\"; it is %s", self->name, text, self->help);
 }
 
 static bool parse_channels(const flag *self, const char *text, void *field) {
@@ -70,7 +85,7 @@ static bool parse_channels(const flag *self, const char *text, void *field) {
     channels->count = 0;
     for (const char *at = text; channels->count < MOST_CHANNELS;) {
         char *end = NULL;
-        double value = strtod(at, &end);
+        float value = strtof(at, &end);
         if (end == at || !isfinite(value) || (*end && *end != ',')) break;
         channels->values[channels->count++] = value;
         if (!*end) return true;
@@ -93,15 +108,35 @@ static bool parse_divisors(const flag *self, const char *text, void *field) {
 
 #define INTO(parser, field) .parse = (parser), .offset = offsetof(options, field)
 
+static const char *const fits[] = {"stretch", "crop", "letterbox", "letterbox-corner", NULL};
+static const char *const layouts[] = {"auto", "last", "first", NULL};
+
 static const flag flags[] = {
-    {"input", "[NAME=]FILE", RUN | BENCH, INTO(parse_list, inputs),
-     .help = "A picture, .npy file, raw bytes or N,N,N; once for each input"},
-    {"mean", "M[,M,M]", RUN | BENCH, INTO(parse_channels, mean),
-     .help = "Subtract from pixels, which run from 0 to 255 (default 0)"},
-    {"std", "S[,S,S]", RUN | BENCH, INTO(parse_divisors, deviation),
-     .help = "Then divide by this, in the same units (default 255)"},
-    {"labels", "FILE", RUN, INTO(parse_text, labels), .help = "Names of the classes, one a line"},
-    {"top", "N", RUN, INTO(parse_count, top), .help = "Classes to show (default 5)", 1, 1000000},
+    {"input", "[NAME=]FILE", RUNNING, INTO(parse_list, inputs),
+     .help = "A picture, audio, .npy, text, raw bytes, N,N,N or for run a folder"},
+    {"mean", "M[,M,M]", RUNNING, INTO(parse_channels, mean),
+     .help = "Subtract from pixels, which run from 0 to 255 (default: the model's, or 0)"},
+    {"std", "S[,S,S]", RUNNING, INTO(parse_divisors, deviation),
+     .help = "Then divide by this, in the same units (default: the model's, or 255)"},
+    {"fit", "HOW", RUNNING, INTO(parse_choice, fit),
+     .help = "stretch (the default), crop, letterbox or letterbox-corner", .words = fits},
+    {"padding", "PIXEL", RUNNING, INTO(parse_count, padding),
+     .help = "What fills a letterbox's bars (default 0)", 0, 255},
+    {"bgr", NULL, RUNNING, INTO(parse_switch, blue_first), .help = "The model takes blue first"},
+    {"channels", "WHERE", RUNNING, INTO(parse_choice, layout),
+     .help = "first or last, where the input's shape allows both", .words = layouts},
+    {"sample-rate", "HZ", RUNNING, INTO(parse_count, sample_rate),
+     .help = "The rate that audio must have (default: the model's, or any)", 1, 10000000},
+    {"hop", "SECONDS", RUN, INTO(parse_real, hop),
+     .help = "From one window of audio to the next (default: a window)", 0.001, 60, "seconds"},
+    {"labels", "FILE", RUN, INTO(parse_text, labels),
+     .help = "Names of the classes, one a line (default: the model's)"},
+    {"top", "N", RUN, INTO(parse_count, top),
+     .help = "Classes to show (default 5, or 1 for each window or file)", 1, 1000000},
+    {"threshold", "SCORE", RUN, INTO(parse_real, threshold),
+     .help = "The least score of a box (default 0.5)", 0, 1, "a score"},
+    {"draw", "FILE", RUN, INTO(parse_text, drawing),
+     .help = "Write the picture there, with its boxes or its mask"},
     {"output-dir", "DIR", RUN, INTO(parse_text, output_folder),
      .help = "Write each output there as a .npy file"},
     {"dump-dir", "DIR", RUN, INTO(parse_text, dump_folder),
@@ -112,14 +147,22 @@ static const flag flags[] = {
      .help = "Runs to time (default: a second's worth, at least 10)", 1, 10000000},
     {"streams", "N", BENCH, INTO(parse_count, streams),
      .help = "Also measure the throughput of N streams through one queue", 1, 1024},
-    {"period", "MS", BENCH, INTO(parse_period, period_ms),
-     .help = "Also time runs that start every MS milliseconds"},
+    {"period", "MS", BENCH, INTO(parse_real, period_ms),
+     .help = "Also time runs that start every MS milliseconds", 0.001, 60000, "milliseconds"},
     {"profile", NULL, BENCH, INTO(parse_switch, profile),
      .help = "Show each step's time and share of the measured peak"},
     {"trace", "FILE", RUN | BENCH, INTO(parse_text, trace),
      .help = "Write one run's steps there as a trace that Perfetto opens"},
     {"warm-up", NULL, RUN | BENCH, INTO(parse_switch, warm_up),
      .help = "Run once on zeros before the first run"},
+    {"with", "A,B", COMPARE, INTO(parse_text, other_backends),
+     .help = "The backends to compare with (default reference)"},
+    {"saved", "DIR", COMPARE, INTO(parse_text, saved_folder),
+     .help = "Instead, what run's --output-dir or --dump-dir wrote"},
+    {"tolerance", "SHARE", COMPARE, INTO(parse_real, tolerance),
+     .help = "Of a tensor's largest magnitude (default 1e-4; 0 for integers)", 0, 1, "a share"},
+    {"dot", "FILE", INSPECT, INTO(parse_text, graph),
+     .help = "Write the graph and its placement there, for Graphviz"},
     {"entry", "NAME", ALL, INTO(parse_text, entry),
      .help = "Choose one of the model's entry points (signatures)"},
     {"shape", "[NAME=]D,D", ALL, INTO(parse_list, shapes),
@@ -223,7 +266,7 @@ static bool parse_arguments(int argc, char **argv, options *self, bool *given) {
 }
 
 bool options_parse(int argc, char **argv, options *self) {
-    *self = (options){.threads = 1, .top = 5};
+    *self = (options){.threads = 1, .threshold = 0.5, .tolerance = -1};
     bool given[FLAG_COUNT] = {0};
     if (!parse_arguments(argc, argv, self, given)) return false;
     if (self->help || self->version) return true;
@@ -235,6 +278,7 @@ bool options_parse(int argc, char **argv, options *self) {
         }
     }
     if (self->dump_tensors && !self->dump_folder) return fail("--dump-tensors needs --dump-dir");
+    if (self->other_backends && self->saved_folder) return fail("give --with or --saved, not both");
     if (self->streams && self->period_ms > 0) {
         return fail("--streams runs flat out, so it cannot be given with --period");
     }

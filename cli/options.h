@@ -9,7 +9,7 @@ enum { MOST_CHANNELS = 3 };
 
 typedef struct channel_values {
     size_t count; /* 0 if the flag was not given; 1 stands for every channel. */
-    double values[MOST_CHANNELS];
+    float values[MOST_CHANNELS];
 } channel_values;
 
 typedef struct text_list {
@@ -24,16 +24,19 @@ typedef struct options {
     const subcommand *subcommand;
     const char *model;
     const char *entry;
-    const char *backends;
+    const char *backends, *other_backends;
     const char *labels;
     size_t random_seed;
-    const char *output_folder, *cache_folder, *dump_folder;
-    const char *trace;
+    const char *output_folder, *cache_folder, *dump_folder, *saved_folder;
+    const char *trace, *drawing, *graph;
     text_list inputs, shapes, dimensions, states;
     channel_values mean, deviation;
-    size_t threads, top, runs, streams;
-    double period_ms; /* 0 if not given. */
-    bool dump_tensors, warm_up, profile, verbose, json, help, version;
+    size_t fit, layout; /* A pnn_fit and a pnn_layout. */
+    size_t threads, top, runs, streams, padding, sample_rate;
+    double period_ms, hop; /* 0 if not given. */
+    double tolerance;      /* Negative if not given. */
+    double threshold;
+    bool blue_first, dump_tensors, warm_up, profile, verbose, json, help, version;
 } options;
 
 /* On success, `help`, `version` or `subcommand` is set. Free the options either way. */

@@ -1,20 +1,22 @@
 #include "picture.h"
 
-#include <libyuv/scale.h>
+#include <errno.h>
 #include <limits.h>
 #include <stb/stb_image.h>
+#include <stb/stb_image_write.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "orientation.h"
 #include "text.h"
 
 bool has_picture_extension(const char *path) {
-    static const char *const extensions[] = {".png", ".jpg", ".jpeg", ".bmp",
-                                             ".gif", ".pgm", ".ppm",  ".tga"};
-    for (size_t index = 0; index < sizeof extensions / sizeof *extensions; index++) {
-        if (has_extension(path, extensions[index])) return true;
-    }
-    return false;
+    return is_writable_picture(path) ||
+           has_extension(path, (const char *[]){".gif", ".pgm", ".ppm", ".tga", NULL});
+}
+
+bool is_writable_picture(const char *path) {
+    return has_extension(path, (const char *[]){".png", ".jpg", ".jpeg", ".bmp", NULL});
 }
 
 bool looks_like_picture(const file_contents *file) {
@@ -52,56 +54,46 @@ static void skip_bytes(void *user, int count) { advance(user, count); }
 
 static int is_at_end(void *user) { return ((const reader *)user)->left == 0; }
 
-bool picture_decode(const file_contents *file, int channels, picture *self) {
+bool picture_decode(const file_contents *file, picture *self) {
     static const stbi_io_callbacks callbacks = {read_bytes, skip_bytes, is_at_end};
     reader source = {.next = file->bytes, .left = file->length};
-    *self = (picture){.channels = channels};
-    self->pixels = stbi_load_from_callbacks(&callbacks, &source, &self->size.width,
-                                            &self->size.height, &(int){0}, channels);
-    if (self->pixels && !source.ran_out) return true;
-    picture_free(self);
+    self->pixels =
+        stbi_load_from_callbacks(&callbacks, &source, &self->width, &self->height, &(int){0}, 3);
     const char *reason = source.ran_out ? "the file ends early" : stbi_failure_reason();
-    return fail("%s: cannot decode the picture (%s)", file->path,
-                reason && *reason ? reason : "damaged");
+    bool done = self->pixels && !source.ran_out
+                    ? turn_upright(file, self)
+                    : fail("%s: cannot decode the picture (%s)", file->path,
+                           reason && *reason ? reason : "damaged");
+    if (!done) picture_free(self);
+    return done;
 }
 
+/* stb_image allocates with malloc too. */
 void picture_free(picture *self) {
-    stbi_image_free(self->pixels);
+    free(self->pixels);
     self->pixels = NULL;
 }
 
-/* libyuv's box filter darkens large boxes, as it divides by a 16-bit reciprocal. And unless both
- * sides shrink by more than two, it gives way to a bilinear filter, which skips pixels past two. */
-static bool suits_box_filter(int from, int to) { return from > 2 * to && from <= 8 * to; }
-
-/* At least half of `from`, and a size from which exact halving reaches `to`. */
-static int next_side(int from, int to) {
-    while (2 * to < from) to *= 2;
-    return to;
+/* stb_image_write's own files would hide a full disk. */
+static void write_bytes(void *file, void *data, int length) {
+    fwrite(data, 1, (size_t)length, file);
 }
 
-/* Frees `plane` and returns its replacement. */
-static uint8_t *resize_plane(uint8_t *plane, extent from, extent to) {
-    while (from.width != to.width || from.height != to.height) {
-        extent next = {next_side(from.width, to.width), next_side(from.height, to.height)};
-        if (suits_box_filter(from.width, to.width) && suits_box_filter(from.height, to.height)) {
-            next = to;
-        }
-        uint8_t *resized = new_array(area(next), 1);
-        ScalePlane(plane, from.width, from.width, from.height, resized, next.width, next.width,
-                   next.height, kFilterBox);
-        free(plane);
-        plane = resized;
-        from = next;
+static int encode(const picture *self, const char *path, FILE *file) {
+    enum { JPEG_QUALITY = 92 };
+    int width = self->width, height = self->height;
+    if (has_extension(path, (const char *[]){".png", NULL})) {
+        return stbi_write_png_to_func(write_bytes, file, width, height, 3, self->pixels, 0);
     }
-    return plane;
+    if (has_extension(path, (const char *[]){".bmp", NULL})) {
+        return stbi_write_bmp_to_func(write_bytes, file, width, height, 3, self->pixels);
+    }
+    return stbi_write_jpg_to_func(write_bytes, file, width, height, 3, self->pixels, JPEG_QUALITY);
 }
 
-/* Plane by plane, because libyuv has no true box filter for packed pixels. */
-uint8_t *picture_plane(const picture *self, size_t channel, extent size) {
-    uint8_t *plane = new_array(area(self->size), 1);
-    for (size_t index = 0; index < area(self->size); index++) {
-        plane[index] = self->pixels[index * (size_t)self->channels + channel];
-    }
-    return resize_plane(plane, self->size, size);
+bool picture_write(const picture *self, const char *path) {
+    FILE *file = fopen(path, "we");
+    if (!file) return fail("%s: %s", path, strerror(errno));
+    bool is_encoded = encode(self, path, file);
+    return close_written(file, path) && (is_encoded || fail("%s: no memory to encode it", path));
 }

@@ -1,4 +1,4 @@
-/* Decodes and resizes pictures. */
+/* Reads and writes picture files. */
 #ifndef PINNACE_CLI_PICTURE_H
 #define PINNACE_CLI_PICTURE_H
 
@@ -6,28 +6,25 @@
 
 #include "files.h"
 
-enum { LONGEST_SIDE = 32767 }; /* libyuv steps through a row in 16.16 fixed point. */
-
-typedef struct extent {
-    int width, height;
-} extent;
-
-static inline size_t area(extent size) { return (size_t)size.width * (size_t)size.height; }
-
+/* RGB, without padding. */
 typedef struct picture {
     uint8_t *pixels;
-    extent size;
-    int channels;
+    int width, height;
 } picture;
+
+static inline uint8_t *picture_at(const picture *self, int x, int y) {
+    return self->pixels + 3 * ((size_t)y * (size_t)self->width + (size_t)x);
+}
 
 bool has_picture_extension(const char *path);
 bool looks_like_picture(const file_contents *file);
 
-/* Converts to grey for 1 channel and to RGB for 3. On failure there is nothing to free. */
-bool picture_decode(const file_contents *file, int channels, picture *self);
+/* Turns it upright, as its EXIF data says. On failure there is nothing to free. */
+bool picture_decode(const file_contents *file, picture *self);
 void picture_free(picture *self);
 
-/* One channel at the given size, for the caller to free. No side may pass LONGEST_SIDE. */
-uint8_t *picture_plane(const picture *self, size_t channel, extent size);
+/* Whether picture_write has a format for the path's extension. */
+bool is_writable_picture(const char *path);
+bool picture_write(const picture *self, const char *path);
 
 #endif

@@ -30,7 +30,7 @@ static bool find_entry(session *self, const char *name) {
 
 static void print_log(void *user, pnn_log_level level, const char *message) {
     (void)user;
-    complain("%s: %s", level == PNN_LOG_WARNING ? "warning" : "info", message);
+    remark("%s: %s", level == PNN_LOG_WARNING ? "warning" : "info", message);
 }
 
 static bool create_environment(session *self) {
@@ -132,41 +132,34 @@ void session_print_cache(const cJSON *report) {
     }
 }
 
-void session_print(const cJSON *report) {
+void session_print_backends(const char *field, const cJSON *report) {
     for (cJSON *backend = json_first(report, "backends"); backend; backend = backend->next) {
         const char *device = json_text(backend, "device");
         bool has_device = device && *device;
-        say_field("backend", "%s%s%s", json_text(backend, "name"), has_device ? " on " : "",
+        say_field(field, "%s%s%s", json_text(backend, "name"), has_device ? " on " : "",
                   has_device ? device : "");
     }
+}
+
+void session_print(const cJSON *report) {
+    session_print_backends("backend", report);
     say_field("threads", "%.0f", json_number(report, "threads"));
     session_print_cache(report);
-}
-
-static tensor *new_tensors(const pnn_tensor_info *const *infos, size_t count) {
-    tensor *tensors = new_array(count, sizeof *tensors);
-    for (size_t index = 0; index < count; index++) tensors[index].info = infos[index];
-    return tensors;
-}
-
-static void free_tensors(tensor *tensors, size_t count) {
-    for (size_t index = 0; index < count; index++) tensor_free(&tensors[index]);
-    free(tensors);
 }
 
 static void deselect(session *self) {
     if (!self->entry) return;
     pnn_request_release(self->request);
-    if (!self->parent) free_tensors(self->inputs, self->entry->input_count);
-    free_tensors(self->outputs, self->entry->output_count);
+    if (!self->parent) tensors_free(self->inputs, self->entry->input_count);
+    tensors_free(self->outputs, self->entry->output_count);
 }
 
 bool session_select(session *self, size_t entry_index) {
     deselect(self);
     self->entry = pnn_network_entry(self->network, entry_index);
     self->inputs = self->parent ? self->parent->inputs
-                                : new_tensors(self->entry->inputs, self->entry->input_count);
-    self->outputs = new_tensors(self->entry->outputs, self->entry->output_count);
+                                : tensors_new(self->entry->inputs, self->entry->input_count);
+    self->outputs = tensors_new(self->entry->outputs, self->entry->output_count);
     pnn_request_options wanted = {.size = sizeof wanted, .entry = self->entry->name};
     return session_check(
                self, pnn_request_create(self->network, &wanted, &self->request, &self->error)) &&
@@ -180,7 +173,9 @@ bool session_new_context(session *self, bool profile) {
                                   .pool = self->pool,
                                   .profile = profile,
                                   .dump_folder = self->options->dump_folder,
-                                  .dump_tensors = self->options->dump_tensors};
+                                  .dump_tensors = self->options->dump_tensors,
+                                  .observe = self->observe,
+                                  .observe_user = self->observe_user};
     return session_check(self,
                          pnn_context_create(self->network, &wanted, &self->context, &self->error));
 }
@@ -209,6 +204,7 @@ bool session_bind(session *self) {
     for (size_t index = 0; index < self->entry->output_count; index++) {
         bool held =
             self->plan->shapes_vary && pnn_shape_elements(&self->entry->outputs[index]->shape) < 0;
+        self->outputs[index].is_held = held;
         if (!held && !tensor_allocate(&self->outputs[index], &shapes[index])) return false;
         pnn_binding binding =
             held ? (pnn_binding){.size = sizeof binding, .index = index, .held = true}
@@ -232,7 +228,7 @@ bool session_fetch_outputs(session *self) {
     const pnn_report *last = pnn_request_report(self->request);
     for (size_t index = 0; index < self->entry->output_count; index++) {
         tensor *output = &self->outputs[index];
-        if (output->data) continue;
+        if (!output->is_held) continue;
         if (!tensor_allocate(output, &last->output_shapes[index])) return false;
         memcpy(output->data, last->outputs[index], output->length);
     }
@@ -251,9 +247,19 @@ bool session_write_trace(session *self, cJSON *report) {
     return session_check(self, pnn_context_write_trace(self->context, path, &self->error));
 }
 
-bool session_save(session *self, const tensor *value, const char *path) {
-    return session_check(
-        self, pnn_write_npy(path, value->info->type, &value->shape, value->data, &self->error));
+const pnn_port_metadata *session_input_metadata(const session *self, const tensor *input) {
+    return pnn_model_input_metadata(self->model, self->entry_index, input->info->name);
+}
+
+void session_forget_source(session *self, const tensor *input) {
+    if (self->shown.input == input) {
+        picture_free(&self->shown.source);
+        self->shown = (scene){0};
+    }
+    if (self->sound.input == input) {
+        free(self->sound.samples);
+        self->sound = (recording){0};
+    }
 }
 
 bool session_add_stream(const session *self, session *other) {
@@ -266,6 +272,11 @@ bool session_add_stream(const session *self, session *other) {
 }
 
 void session_close(session *self) {
+    session_forget_source(self, self->shown.input);
+    session_forget_source(self, self->sound.input);
+    for (size_t index = 0; index < self->label_count; index++)
+        pnn_labels_release(self->labels[index]);
+    free(self->labels);
     deselect(self);
     pnn_context_release(self->context);
     free(self->error.text);

@@ -4,7 +4,25 @@
 
 #include "json.h"
 #include "options.h"
+#include "picture.h"
 #include "tensor.h"
+
+/* What an input was made from. In each, `input` is NULL if there is none. */
+typedef struct scene {
+    tensor *input;
+    picture source;
+    pnn_placement placement;
+} scene;
+
+typedef struct recording {
+    tensor *input; /* Its length is the window's. */
+    float *samples;
+    size_t count, hop;
+    int rate;
+} recording;
+
+typedef void observer(void *user, const pnn_node_info *node, const pnn_tensor_info *tensor,
+                      const void *data);
 
 typedef struct session {
     const options *options;
@@ -26,6 +44,17 @@ typedef struct session {
     pnn_context *context;
     const pnn_plan_info *plan;
     tensor *inputs, *outputs; /* One for each of the entry's. */
+    observer *observe;        /* For the next new context. */
+    void *observe_user;
+
+    scene shown; /* The first input that is a picture. */
+    recording sound;
+    const char
+        *folder; /* Whose files go in turn to `folder_input`. Each has a report of its own. */
+    tensor *folder_input;
+    pnn_labels **labels; /* See names.h. */
+    size_t label_count;
+    bool has_findings; /* The report is worth printing even if the subcommand fails. */
 } session;
 
 /* Loads the model. Close the session whether or not any stage succeeds. */
@@ -36,7 +65,8 @@ void session_close(session *self);
  * "threads" and "cache" to the report. */
 bool session_prepare(session *self, cJSON *report);
 
-/* Print what session_prepare added: all of it, or only the cache. */
+/* Print what session_prepare added: all of it, or a part. */
+void session_print_backends(const char *field, const cJSON *report);
 void session_print(const cJSON *report);
 void session_print_cache(const cJSON *report);
 
@@ -67,8 +97,10 @@ void session_report_copies(const session *self, cJSON *report);
 /* Writes the last run of a profiling context where --trace says, and adds "trace" to the report. */
 bool session_write_trace(session *self, cJSON *report);
 
-/* Writes a tensor as a .npy file. */
-bool session_save(session *self, const tensor *value, const char *path);
+const pnn_port_metadata *session_input_metadata(const session *self, const tensor *input);
+
+/* Frees the picture or the recording, if it is this input's. */
+void session_forget_source(session *self, const tensor *input);
 
 /* Makes `other` a further stream on the same network, pool and inputs, with a bound request, an
  * allocated context and outputs of its own. Close it first, whether or not this succeeds. */

@@ -11,9 +11,9 @@ struct subcommand {
     /* Does the work on a loaded model, and adds the results to the report. */
     bool (*gather)(session *work, cJSON *report);
     void (*print)(const cJSON *report);
-    bool reports_on_failure; /* What `gather` found before it failed is still worth printing. */
 };
 
-extern const subcommand run_subcommand, bench_subcommand, inspect_subcommand, backends_subcommand;
+extern const subcommand run_subcommand, bench_subcommand, compare_subcommand, inspect_subcommand,
+    backends_subcommand;
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef PINNACE_CLI_TENSOR_H
 #define PINNACE_CLI_TENSOR_H
 
-#include <pinnace/pinnace.h>
+#include <pinnace/results.h>
 
 #include "text.h"
 
@@ -12,20 +12,28 @@ typedef struct tensor {
     size_t count;                /* Of elements. */
     size_t length;               /* In bytes. */
     void *data;                  /* NULL until allocated. */
+    bool is_held; /* An output that the context holds, and that is copied from there. */
 } tensor;
 
 /* Replaces the tensor's memory with zeros of that shape. `info` must be set. */
 bool tensor_allocate(tensor *self, const pnn_shape *shape);
 void tensor_free(tensor *self);
 
-/* One element as it is stored. A complex one reads as its magnitude. Setting rounds to the nearest
- * value that the type has. */
-double tensor_stored(const tensor *self, size_t index);
-void tensor_set_stored(tensor *self, size_t index, double value);
+/* An array of tensors without memory yet. */
+tensor *tensors_new(const pnn_tensor_info *const *infos, size_t count);
+void tensors_free(tensor *tensors, size_t count);
 
-/* The same for the real number that an element stands for, after quantisation. */
-double tensor_real(const tensor *self, size_t index);
-void tensor_set_real(tensor *self, size_t index, double value);
+static inline double tensor_stored(const tensor *self, size_t index) {
+    return pnn_element_read(self->info->type, self->data, index);
+}
+
+static inline void tensor_set_stored(tensor *self, size_t index, double value) {
+    pnn_element_write(self->info->type, self->data, index, value);
+}
+
+static inline double tensor_real(const tensor *self, size_t index) {
+    return pnn_element_real(self->info, &self->shape, self->data, index);
+}
 
 bool type_is_float(pnn_type type);
 

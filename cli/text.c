@@ -45,6 +45,8 @@ static char *escape(const char *text, bool (*keep)(wchar_t)) {
 
 char *as_utf8(const char *text) { return escape(text, is_unicode); }
 
+char *as_printable(const char *text) { return escape(text, is_harmless); }
+
 static char *format_list(const char *pattern, va_list arguments) {
     char *text = NULL;
     return must(vasprintf(&text, pattern, arguments) < 0 ? NULL : text);
@@ -60,7 +62,7 @@ char *format(const char *pattern, ...) {
 
 static void print_line(FILE *stream, const char *prefix, const char *pattern, va_list arguments) {
     char *text = format_list(pattern, arguments);
-    char *escaped = escape(text, is_harmless);
+    char *escaped = as_printable(text);
     fprintf(stream, "%s%s\n", prefix, escaped);
     free(escaped);
     free(text);
@@ -81,12 +83,40 @@ void say_field(const char *field, const char *pattern, ...) {
     va_end(arguments);
 }
 
-void complain(const char *pattern, ...) {
+static void print_remark(const char *pattern, va_list arguments) {
     fflush(stdout); /* Keeps the order when both streams go to one file. */
+    print_line(stderr, "pinnace: ", pattern, arguments);
+}
+
+void remark(const char *pattern, ...) {
     va_list arguments;
     va_start(arguments, pattern);
-    print_line(stderr, "pinnace: ", pattern, arguments);
+    print_remark(pattern, arguments);
     va_end(arguments);
+}
+
+static bool holds_complaints;
+static char *held_complaint;
+
+void complain(const char *pattern, ...) {
+    va_list arguments;
+    va_start(arguments, pattern);
+    if (holds_complaints) {
+        free(held_complaint);
+        held_complaint = format_list(pattern, arguments);
+    } else {
+        print_remark(pattern, arguments);
+    }
+    va_end(arguments);
+}
+
+void hold_complaints(void) { holds_complaints = true; }
+
+char *take_complaint(void) {
+    char *complaint = held_complaint;
+    held_complaint = NULL;
+    holds_complaints = false;
+    return complaint;
 }
 
 short_text bytes_text(double bytes) {

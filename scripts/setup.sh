@@ -3,9 +3,13 @@
 set -euo pipefail
 
 library=(gcc libc6-dev make cmake libxxhash-dev)
-build=("${library[@]}" libstb-dev libyuv-dev libcjson-dev)
+build=("${library[@]}" libstb-dev libyuv-dev libzip-dev libcjson-dev libexif-dev libsndfile1-dev)
 opencl=(ocl-icd-opencl-dev pocl-opencl-icd)
 python=(python3-dev python3-venv)
+package=("${build[@]}" "${python[@]}" ocl-icd-opencl-dev libgstreamer-plugins-base1.0-dev pkg-config
+    dpkg-dev file)
+test=("${package[@]}" "${opencl[@]}" libcmocka-dev libsimde-dev ccache git graphviz groff-base
+    gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good)
 if [[ $(uname -m) == aarch64 ]]; then
     cross=(gcc-x86-64-linux-gnu libc6-dev-amd64-cross qemu-user)
 else
@@ -16,7 +20,8 @@ case ${1:-} in
 library) packages=("${library[@]}") ;;
 build) packages=("${build[@]}") ;;
 python) packages=("${python[@]}") ;;
-test) packages=("${build[@]}" "${python[@]}" "${cross[@]}" libcmocka-dev libsimde-dev ccache "${opencl[@]}") ;;
+package) packages=("${package[@]}") ;;
+test) packages=("${test[@]}" "${cross[@]}") ;;
 opencl) packages=("${opencl[@]}" oclgrind) ;;
 pytorch) packages=(python3-torch python3-torchvision) ;;
 corpus)
@@ -25,7 +30,7 @@ corpus)
     command -v npm >/dev/null || packages+=(npm)
     ;;
 *)
-    echo "usage: $0 library|build|python|test|opencl|pytorch|corpus" >&2
+    echo "usage: $0 library|build|python|package|test|opencl|pytorch|corpus" >&2
     exit 2
     ;;
 esac

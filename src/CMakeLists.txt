@@ -1,11 +1,34 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/backends/(cpu/kernels|opencl)/")
+list(FILTER sources EXCLUDE REGEX "/src/backends/(cpu/kernels|opencl)/")
 
-add_library(pinnace_core OBJECT ${sources})
+add_library(pinnace_core OBJECT)
+foreach(part formats/tflite formats/onnx backends/cpu backends/reference)
+    cmake_path(GET part FILENAME name)
+    string(TOUPPER ${name} name)
+    if(NOT PINNACE_${name})
+        list(FILTER sources EXCLUDE REGEX "/src/${part}/")
+        set_property(SOURCE formats/load.c runtime/devices.c runtime/prepare.c
+                     APPEND PROPERTY COMPILE_DEFINITIONS PNN_WITHOUT_${name})
+    endif()
+endforeach()
+if(NOT PINNACE_CPU AND NOT PINNACE_REFERENCE)
+    message(FATAL_ERROR "One of PINNACE_CPU and PINNACE_REFERENCE must be on")
+endif()
+target_sources(pinnace_core PRIVATE ${sources})
 target_include_directories(pinnace_core PRIVATE . ../include)
+
+# These run about once for a node, or are fallbacks, so their size counts for more than their speed.
+# Without unwinding tables, a debugger or a profiler needs -g to see their callers.
+file(GLOB_RECURSE seldom_run CONFIGURE_DEPENDS formats/*.c model/*.c ops/*.c passes/*.c)
+file(GLOB_RECURSE run_once CONFIGURE_DEPENDS formats/*.c model/*.c passes/*.c)
+if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT PINNACE_SANITIZE)
+    set_property(SOURCE ${run_once} APPEND PROPERTY COMPILE_OPTIONS -Os)
+    set_property(SOURCE ${seldom_run} APPEND PROPERTY COMPILE_OPTIONS
+        -fno-asynchronous-unwind-tables -fno-unwind-tables -falign-functions=1)
+endif()
 # A row of an ONNX table ends where it has no more to say.
 file(GLOB onnx_tables CONFIGURE_DEPENDS formats/onnx/lower/*.c)
-set_source_files_properties(${onnx_tables} PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
+set_property(SOURCE ${onnx_tables} APPEND PROPERTY COMPILE_OPTIONS -Wno-missing-field-initializers)
 set(objects $<TARGET_OBJECTS:pinnace_core>)
 
 include(${PROJECT_SOURCE_DIR}/cmake/kernels.cmake)
@@ -14,8 +37,11 @@ function(add_instruction_set name)
     set(objects ${objects} $<TARGET_OBJECTS:pinnace_${name}> PARENT_SCOPE)
 endfunction()
 
-add_instruction_set(portable)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+if(PINNACE_CPU)
+    # Its inner loops are inlined and unrolled by name, so this shrinks only what lies around them.
+    add_instruction_set(portable OPTIONS $<$<CONFIG:Release>:-Os>)
+endif()
+if(PINNACE_CPU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     add_instruction_set(avx2 OPTIONS -mavx2 -mfma)
     # These kernels mostly wait for memory, or work on a few channels, so more lanes gain little.
     set(avx512_sources EXTENDS avx2 BORROWS binary cast complex_abs copy find_extreme l2_normalize
@@ -23,24 +49,35 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     set(avx512_sources ${avx512_sources} PARENT_SCOPE)
     add_instruction_set(avx512 ${avx512_sources}
         OPTIONS -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni)
-elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+elseif(PINNACE_CPU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
     add_instruction_set(neon)
     add_instruction_set(neon_dot EXTENDS neon OWNS gemm_quads table OPTIONS -march=armv8.2-a+dotprod)
 endif()
 
 find_package(Threads REQUIRED)
-add_library(pinnace SHARED ${objects})
-add_library(pinnace_static STATIC ${objects})
-set_target_properties(pinnace PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+add_library_pair(pinnace pinnace ${objects})
 foreach(library pinnace pinnace_static)
-    set_target_properties(${library} PROPERTIES OUTPUT_NAME pinnace)
-    target_include_directories(${library} INTERFACE ${PROJECT_SOURCE_DIR}/include)
     target_link_libraries(${library} PUBLIC m Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
+set(headers pinnace.h builder.h backend.h metadata.h)
+list(TRANSFORM headers PREPEND ../include/pinnace/)
+install(FILES ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/pinnace)
+install_pkg_config(pinnace "Runs TFLite and ONNX models" LIBRARY pinnace PRIVATE "-lm -ldl -pthread")
+
+# Packed relocations take a fiftieth of the room, and need a C library that can read them.
+include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_LINK_OPTIONS LINKER:-z,pack-relative-relocs LINKER:--fatal-warnings)
+check_c_source_compiles([[
+    #include <features.h>
+    _Static_assert(__GLIBC_PREREQ(2, 36), "");
+    int main(void) { return 0; }]] PINNACE_PACKS_RELOCATIONS)
+unset(CMAKE_REQUIRED_LINK_OPTIONS)
+if(PINNACE_PACKS_RELOCATIONS)
+    target_link_options(pinnace PRIVATE LINKER:-z,pack-relative-relocs)
+endif()
 
 # Sanitizers would report on the driver, which is not built with them.
-if(OpenCL_FOUND AND NOT PINNACE_SANITIZE)
+if(PINNACE_OPENCL AND OpenCL_FOUND AND NOT PINNACE_SANITIZE)
     add_subdirectory(backends/opencl)
 else()
     message(STATUS "The backend opencl is left out")

@@ -36,12 +36,27 @@ PNN_API PNN_CHECKED __attribute__((format(printf, 3, 4))) pnn_status pnn_fail(pn
                                                                               const char *format,
                                                                               ...);
 
+/* Copies a caller's struct, which begins with its size and may be NULL, older or newer, into the
+ * callee's version of it. Fields that the caller lacks are zero. Fails if the size is not set, or
+ * if a field that this version lacks is. */
+PNN_API PNN_CHECKED pnn_status pnn_read_sized(void *ours, size_t our_size, const void *theirs,
+                                              const char *what, pnn_error *error);
+
 /* ---- The graph ------------------------------------------------------------------------------- */
 
 /* Those given to `claim` and `pack` last for the call, and may have open shapes. Those given to
  * `plan` last as long as its steps, and have none. */
 typedef struct pnn_node pnn_node;
 typedef struct pnn_tensor pnn_tensor;
+
+/* The graph behind a model's or a network's entry point, for tools. Each index is into the list of
+ * that name, and past its end gives NULL. All of it lasts as long as the entry point. */
+PNN_API const pnn_node *pnn_entry_node(const pnn_entry_info *entry, size_t index);
+PNN_API const pnn_tensor *pnn_entry_input(const pnn_entry_info *entry, size_t index);
+PNN_API const pnn_tensor *pnn_entry_output(const pnn_entry_info *entry, size_t index);
+
+/* For such a node that is a branch or a loop, one of its bodies. NULL past the last. */
+PNN_API const pnn_entry_info *pnn_node_body(const pnn_node *node, size_t index);
 
 PNN_API const pnn_node_info *pnn_node_describe(const pnn_node *node);
 

@@ -526,6 +526,11 @@ typedef struct pnn_context_options {
      * that cannot be written fails the run. */
     const char *dump_folder;
     bool dump_tensors; /* Also those between the nodes, which are then not fused into one step. */
+    /* Called during a run with each tensor that a node has computed, which keeps the nodes from
+     * being fused too. What it is given lasts for the call. It must not use the context. */
+    void (*observe)(void *user, const pnn_node_info *node, const pnn_tensor_info *tensor,
+                    const void *data);
+    void *observe_user;
 } pnn_context_options;
 
 PNN_API PNN_CHECKED pnn_status pnn_context_create(pnn_network *network,

@@ -61,18 +61,44 @@ static bool find_buffer(const module_state *module, PyObject *array, pnn_buffer 
     return false;
 }
 
+/* NumPy wraps a DLPack tensor without a copy, and the view then keeps that wrapper. */
+static bool view_dlpack(const module_state *module, const entry_side *side, Py_ssize_t index,
+                        PyObject *tensor, Py_buffer *view) {
+    PyObject *array = PyObject_CallMethod(module->numpy, "from_dlpack", "(O)", tensor);
+    bool is_viewed = array && PyObject_GetBuffer(array, view, PyBUF_RECORDS_RO) == 0;
+    Py_XDECREF(array);
+    if (is_viewed || PyErr_ExceptionMatches(PyExc_MemoryError) ||
+        !PyErr_ExceptionMatches(PyExc_Exception))
+        return is_viewed;
+    PyObject *type, *reason, *traceback;
+    PyErr_Fetch(&type, &reason, &traceback);
+    PyErr_NormalizeException(&type, &reason, &traceback);
+    raise_error(module, PNN_INVALID_ARGUMENT, "%s %R cannot be shared by DLPack: %S", side->noun,
+                name_at(side, index), reason);
+    Py_XDECREF(type);
+    Py_XDECREF(reason);
+    Py_XDECREF(traceback);
+    return false;
+}
+
+static bool take_view(const module_state *module, const entry_side *side, Py_ssize_t index,
+                      PyObject *array, Py_buffer *view) {
+    if (PyObject_GetBuffer(array, view, PyBUF_RECORDS_RO) == 0) return true;
+    if (PyErr_ExceptionMatches(PyExc_MemoryError)) return false;
+    PyErr_Clear();
+    if (!PyObject_CheckBuffer(array) && PyObject_HasAttrString(array, "__dlpack__"))
+        return view_dlpack(module, side, index, array, view);
+    return raise_error(module, PNN_INVALID_ARGUMENT,
+                       "%s %R must be an array of %s, and this %R is not", side->noun,
+                       name_at(side, index), pnn_type_name(side->tensors[index]->type),
+                       Py_TYPE(array));
+}
+
 /* Whether the type and the shape suit the model is for the library to say. */
 static bool hold(const module_state *module, const entry_side *side, Py_ssize_t index,
                  PyObject *array, held_array *held) {
     Py_buffer *view = &held->view;
-    if (PyObject_GetBuffer(array, view, PyBUF_RECORDS_RO) < 0) {
-        if (PyErr_ExceptionMatches(PyExc_MemoryError)) return false;
-        PyErr_Clear();
-        return raise_error(module, PNN_INVALID_ARGUMENT,
-                           "%s %R must be an array of %s, and this %R is not", side->noun,
-                           name_at(side, index), pnn_type_name(side->tensors[index]->type),
-                           Py_TYPE(array));
-    }
+    if (!take_view(module, side, index, array, view)) return false;
     const char *format = view->format ? view->format : "B";
     held->type = element_type(format, view->itemsize);
     /* NumPy has no bfloat16, so it is given as its bits. */
@@ -126,8 +152,8 @@ bool hold_input(const module_state *module, const entry_side *side, Py_ssize_t i
             "input %R must be C-contiguous, or images with padded rows, to be bound to a request",
             name_at(side, index));
     }
+    PyObject *strided = PyObject_CallMethod(module->numpy, "asarray", "(O)", held->view.obj);
     PyBuffer_Release(&held->view);
-    PyObject *strided = PyObject_CallMethod(module->numpy, "asarray", "(O)", held->array);
     if (!strided) return false;
     PyObject *dense = PyObject_CallMethod(strided, "copy", "s", "C");
     Py_DECREF(strided);

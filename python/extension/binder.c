@@ -13,6 +13,7 @@ binder *binder_create(network_object *network, const entry_point *entry, bool fo
     binder *self = PyMem_Calloc(1, sizeof *self + count * each_bytes);
     if (!self) return (binder *)PyErr_NoMemory();
     self->network = network;
+    network->users++;
     self->entry = entry;
     self->forbid_copies = forbid_copies;
     self->staged = (held_array **)(self->slots + count);
@@ -39,6 +40,7 @@ void binder_release(binder *self) {
         let_go(self->slots[i].held);
         Py_XDECREF(self->slots[i].empty_arguments);
     }
+    network_end_use(self->network);
     PyMem_Free(self);
 }
 

@@ -2,6 +2,7 @@
 
 PyObject *context_create(PyObject *network, PyObject *arguments) {
     network_object *owner = (network_object *)network;
+    if (!network_check_open(owner)) return NULL;
     pnn_context_options options = {.size = sizeof options};
     PyObject *type;
     int profile, lock_memory, dump_tensors;

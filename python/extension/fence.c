@@ -120,6 +120,13 @@ static PyObject *fence_report(PyObject *object, void *Py_UNUSED(closure)) {
     return NULL;
 }
 
+static PyObject *fence_await(PyObject *object) {
+    PyObject *helper = PyImport_ImportModule("pinnace._awaiting");
+    PyObject *steps = helper ? PyObject_CallMethod(helper, "steps_of", "(O)", object) : NULL;
+    Py_XDECREF(helper);
+    return steps;
+}
+
 static PyMethodDef fence_methods[] = {
     {"wait", WITH_KEYWORDS(fence_wait),
      "wait($self, /, timeout=None)\n--\n\n"
@@ -149,6 +156,7 @@ static PyGetSetDef fence_properties[] = {
 static PyType_Slot fence_slots[] = {
     {Py_tp_doc, "The end of one submitted run, from Queue.submit. Safe from any thread."},
     {Py_tp_dealloc, fence_deallocate},
+    {Py_am_await, fence_await},
     {Py_tp_methods, fence_methods},
     {Py_tp_getset, fence_properties},
     {0},

@@ -36,8 +36,9 @@ PyObject *describe_model(PyObject *module, PyObject *arguments) {
         if (!entry || PyList_Append(entries, entry) < 0) Py_CLEAR(entries);
         Py_XDECREF(entry);
     }
+    PyObject *both = entries ? Py_BuildValue("NN", entries, metadata_record(state, model)) : NULL;
     pnn_model_release(model);
-    return entries;
+    return both;
 }
 
 static bool prepare(network_object *self, PyObject *source, pnn_model_options reading,

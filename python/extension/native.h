@@ -12,7 +12,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
-#include <pinnace/pinnace.h>
+#include <pinnace/metadata.h>
 #include <stdatomic.h>
 
 /* ---- mailbox.c ------------------------------------------------------------------------------- */
@@ -124,6 +124,11 @@ PyObject *pool_create(PyObject *module, PyObject *arguments);
 
 PyObject *shape_record(const pnn_shape *shape);
 PyObject *entry_record(const module_state *module, const pnn_entry_info *entry);
+
+/* The fields of a pinnace.Metadata, whether there is an archive, and for each entry point two
+ * tuples of pinnace.PortMetadata. */
+PyObject *metadata_record(const module_state *module, const pnn_model *model);
+
 PyObject *variable_records(const module_state *module, const pnn_network *network);
 PyObject *backend_records(const module_state *module, const pnn_network *network);
 PyObject *cache_record(const module_state *module, const pnn_cache_report *cache);
@@ -155,7 +160,9 @@ typedef struct entry_point {
 typedef struct network_object {
     PyObject base;
     module_state *module;
-    pnn_network *handle;
+    pnn_network *handle; /* NULL once it is closed and has no users. */
+    size_t users;        /* Runners and binders, idle ones included. */
+    bool is_closed;
     PyObject *pool_capsule;
     pnn_pool *pool; /* NULL for one thread. */
     entry_point *entries;
@@ -166,6 +173,12 @@ typedef struct network_object {
 } network_object;
 
 extern PyType_Spec network_spec;
+
+/* Raises an error if the network is closed. */
+bool network_check_open(const network_object *network);
+
+/* Ends a runner's or a binder's use, which began by raising `users`. */
+void network_end_use(network_object *network);
 
 /* By name, or the default for None. */
 const entry_point *network_find_entry(const network_object *network, PyObject *name);

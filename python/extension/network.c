@@ -27,6 +27,29 @@ void network_deliver(network_object *network) {
     memory_deliver(network->module);
 }
 
+bool network_check_open(const network_object *network) {
+    return !network->is_closed ||
+           raise_error(network->module, PNN_INVALID_ARGUMENT, "the network has been closed");
+}
+
+void network_end_use(network_object *network) {
+    if (--network->users > 0 || !network->is_closed) return;
+    pnn_network_release(network->handle);
+    network->handle = NULL;
+    network->pool = NULL;
+    Py_CLEAR(network->pool_capsule);
+}
+
+static PyObject *network_close(PyObject *object, PyObject *Py_UNUSED(nothing)) {
+    network_object *self = (network_object *)object;
+    self->is_closed = true;
+    self->users++;
+    while (self->idle) runner_release(runner_borrow(self));
+    network_end_use(self);
+    network_deliver(self);
+    Py_RETURN_NONE;
+}
+
 const entry_point *network_find_entry(const network_object *network, PyObject *name) {
     if (name == Py_None) return network->entries;
     for (size_t i = 0; PyUnicode_Check(name) && i < network->entry_count; i++) {
@@ -57,7 +80,7 @@ static void network_deallocate(PyObject *object) {
     }
     PyMem_Free(self->entries);
     pnn_network_release(self->handle);
-    Py_DECREF(self->pool_capsule);
+    Py_XDECREF(self->pool_capsule);
     Py_CLEAR(self->log);
     network_deliver(self);
     free_object(object);
@@ -79,7 +102,7 @@ static PyObject *network_run(PyObject *object, PyObject *const *values, Py_ssize
                              PyObject *names) {
     network_object *self = (network_object *)object;
     run_call call;
-    if (!parse_run_call(values, count, names, &call)) return NULL;
+    if (!parse_run_call(values, count, names, &call) || !network_check_open(self)) return NULL;
     runner *borrowed = runner_borrow(self);
     if (!borrowed) return NULL;
     PyObject *named = runner_run(borrowed, &call);
@@ -90,21 +113,37 @@ static PyObject *network_run(PyObject *object, PyObject *const *values, Py_ssize
 
 static PyObject *network_measure_peak(PyObject *object, PyObject *arguments) {
     Py_ssize_t index;
-    if (!PyArg_ParseTuple(arguments, "n", &index)) return NULL;
+    network_object *self = (network_object *)object;
+    if (!PyArg_ParseTuple(arguments, "n", &index) || !network_check_open(self)) return NULL;
+    self->users++;
     PyThreadState *thread = PyEval_SaveThread();
-    double peak = pnn_network_measure_peak(((network_object *)object)->handle, (size_t)index);
+    double peak = pnn_network_measure_peak(self->handle, (size_t)index);
     PyEval_RestoreThread(thread);
+    network_end_use(self);
     return PyFloat_FromDouble(peak);
 }
 
-static PyObject *network_entries(PyObject *object, PyObject *Py_UNUSED(nothing)) {
-    const network_object *self = (network_object *)object;
+/* Making records runs Python, in which another thread could close the network. */
+static PyObject *while_open(PyObject *object, PyObject *(*make)(const network_object *self)) {
+    network_object *self = (network_object *)object;
+    if (!network_check_open(self)) return NULL;
+    self->users++;
+    PyObject *made = make(self);
+    network_end_use(self);
+    return made;
+}
+
+static PyObject *make_entries(const network_object *self) {
     PyObject *entries = PyList_New((Py_ssize_t)self->entry_count);
     for (size_t i = 0; entries && i < self->entry_count; i++) {
         PyObject *entry = entry_record(self->module, self->entries[i].info);
         if (!entry || PyList_SetItem(entries, (Py_ssize_t)i, entry) < 0) Py_CLEAR(entries);
     }
     return entries;
+}
+
+static PyObject *network_entries(PyObject *object, PyObject *Py_UNUSED(nothing)) {
+    return while_open(object, make_entries);
 }
 
 static PyObject *network_inputs(PyObject *object, void *Py_UNUSED(closure)) {
@@ -115,19 +154,28 @@ static PyObject *network_outputs(PyObject *object, void *Py_UNUSED(closure)) {
     return Py_NewRef(((network_object *)object)->entries->outputs.records);
 }
 
-static PyObject *network_backends(PyObject *object, void *Py_UNUSED(closure)) {
-    const network_object *self = (network_object *)object;
+static PyObject *make_backends(const network_object *self) {
     return backend_records(self->module, self->handle);
 }
 
-static PyObject *network_variables(PyObject *object, void *Py_UNUSED(closure)) {
-    const network_object *self = (network_object *)object;
+static PyObject *make_variables(const network_object *self) {
     return variable_records(self->module, self->handle);
 }
 
-static PyObject *network_cache(PyObject *object, void *Py_UNUSED(closure)) {
-    const network_object *self = (network_object *)object;
+static PyObject *make_cache(const network_object *self) {
     return cache_record(self->module, pnn_network_cache(self->handle));
+}
+
+static PyObject *network_backends(PyObject *object, void *Py_UNUSED(closure)) {
+    return while_open(object, make_backends);
+}
+
+static PyObject *network_variables(PyObject *object, void *Py_UNUSED(closure)) {
+    return while_open(object, make_variables);
+}
+
+static PyObject *network_cache(PyObject *object, void *Py_UNUSED(closure)) {
+    return while_open(object, make_cache);
 }
 
 static PyObject *network_weight_bytes(PyObject *object, void *Py_UNUSED(closure)) {
@@ -147,6 +195,7 @@ static PyMethodDef network_methods[] = {
      "made.\n\n"
      "A model with variables starts from their first values; a Context keeps them between runs.\n"
      "Deadlines are times on time.monotonic's clock; the other times are in seconds."},
+    {"close", network_close, METH_NOARGS, NULL},
     {"_context", context_create, METH_VARARGS, NULL},
     {"_request", request_create, METH_VARARGS, NULL},
     {"_entries", network_entries, METH_NOARGS, NULL},

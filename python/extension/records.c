@@ -93,6 +93,68 @@ PyObject *entry_record(const module_state *module, const pnn_entry_info *entry) 
                                outputs, nodes);
 }
 
+static PyObject *property_item(const module_state *Py_UNUSED(module), const void *items,
+                               size_t index) {
+    const pnn_property *property = (const pnn_property *)items + index;
+    return Py_BuildValue("NN", name_record(property->key), name_record(property->value));
+}
+
+static PyObject *port_record(const module_state *module, const pnn_port_metadata *port) {
+    size_t rank = port->shape.rank > 0 ? (size_t)port->shape.rank : 0;
+    return PyObject_CallMethod(module->records, "PortMetadata", "NKNNNNNNNIN",
+                               name_record(port->origin), (unsigned long long)port->origin_index,
+                               shape_record(&port->saved_shape), shape_record(&port->shape),
+                               tuple_of(module, port->dimension_names, rank, name_item),
+                               name_record(port->title), name_record(port->description),
+                               tuple_of(module, port->mean, port->mean_count, scale_item),
+                               tuple_of(module, port->deviation, port->deviation_count, scale_item),
+                               port->sample_rate, name_record(port->label_file));
+}
+
+typedef struct model_entry {
+    const pnn_model *model;
+    size_t index;
+} model_entry;
+
+static PyObject *input_port_item(const module_state *module, const void *owner, size_t index) {
+    const model_entry *entry = owner;
+    const char *name = pnn_model_entry(entry->model, entry->index)->inputs[index]->name;
+    return port_record(module, pnn_model_input_metadata(entry->model, entry->index, name));
+}
+
+static PyObject *output_port_item(const module_state *module, const void *owner, size_t index) {
+    const model_entry *entry = owner;
+    const char *name = pnn_model_entry(entry->model, entry->index)->outputs[index]->name;
+    return port_record(module, pnn_model_output_metadata(entry->model, entry->index, name));
+}
+
+static PyObject *ports_item(const module_state *module, const void *model, size_t index) {
+    const pnn_entry_info *entry = pnn_model_entry(model, index);
+    model_entry owner = {model, index};
+    PyObject *inputs = tuple_of(module, &owner, entry->input_count, input_port_item);
+    if (!inputs) return NULL;
+    return Py_BuildValue("NN", inputs,
+                         tuple_of(module, &owner, entry->output_count, output_port_item));
+}
+
+PyObject *metadata_record(const module_state *module, const pnn_model *model) {
+    const pnn_metadata *about = pnn_model_metadata(model);
+    size_t entry_count = 0;
+    while (pnn_model_entry(model, entry_count)) entry_count++;
+    PyObject *ports = tuple_of(module, model, entry_count, ports_item);
+    if (!ports) return NULL;
+    const char *texts[] = {about->format,      about->name,
+                           about->description, about->graph_description,
+                           about->version,     about->author,
+                           about->license,     about->domain,
+                           about->producer,    about->producer_version,
+                           about->fault};
+    return Py_BuildValue("NNNNN", tuple_of(module, texts, sizeof texts / sizeof *texts, name_item),
+                         PyBool_FromLong(about->names_entries),
+                         tuple_of(module, about->properties, about->property_count, property_item),
+                         PyBool_FromLong(about->archive != NULL), ports);
+}
+
 static PyObject *variable_item(const module_state *module, const void *network, size_t index) {
     const pnn_tensor_info *variable = pnn_network_variable(network, index);
     return tensor_item(module, &variable, 0);

@@ -5,7 +5,7 @@ PyObject *request_create(PyObject *network, PyObject *arguments) {
     PyObject *name;
     int forbid_copies;
     if (!PyArg_ParseTuple(arguments, "Op:request", &name, &forbid_copies)) return NULL;
-    const entry_point *entry = network_find_entry(owner, name);
+    const entry_point *entry = network_check_open(owner) ? network_find_entry(owner, name) : NULL;
     if (!entry) return NULL;
     request_object *self =
         allocate_object(owner->module->request_type, owner->module->request_type);

@@ -45,6 +45,7 @@ runner *runner_create(network_object *network, const pnn_context_options *option
     runner *self = PyMem_Calloc(1, sizeof *self + network->entry_count * sizeof(binder *));
     if (!self) return (runner *)PyErr_NoMemory();
     self->network = network;
+    network->users++;
     self->entry = network->entries;
     self->report = saved_report_create(network);
     if (self->report) {
@@ -62,6 +63,7 @@ void runner_release(runner *self) {
     pnn_context_release(self->handle);
     for (size_t i = 0; i < self->network->entry_count; i++) binder_release(self->binders[i]);
     PyMem_Free(self->report);
+    network_end_use(self->network);
     PyMem_Free(self);
 }
 
@@ -76,6 +78,10 @@ runner *runner_borrow(network_object *network) {
 }
 
 void runner_give_back(runner *self) {
+    if (self->network->is_closed) {
+        runner_release(self);
+        return;
+    }
     /* Whoever borrows it next is another stream. It is idle, so this cannot fail. */
     if (pnn_network_variable(self->network->handle, 0))
         (void)!pnn_context_reset(self->handle, NULL);

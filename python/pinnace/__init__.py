@@ -3,8 +3,9 @@
 from . import _native
 from ._buffer import Buffer
 from ._context import Context
+from ._description import describe, metadata
 from ._native import Fence, Request
-from ._network import Network, describe, load
+from ._network import Network, load
 from ._pool import Pool
 from ._queue import Queue
 from ._records import (
@@ -12,8 +13,10 @@ from ._records import (
     CacheReport,
     Entry,
     Error,
+    Metadata,
     Node,
     Plan,
+    PortMetadata,
     Quantization,
     Report,
     Status,
@@ -30,10 +33,12 @@ __all__ = [
     "Entry",
     "Error",
     "Fence",
+    "Metadata",
     "Network",
     "Node",
     "Plan",
     "Pool",
+    "PortMetadata",
     "Quantization",
     "Queue",
     "Report",
@@ -44,5 +49,6 @@ __all__ = [
     "TensorInfo",
     "describe",
     "load",
+    "metadata",
 ]
 __version__ = _native.version

@@ -1,4 +1,5 @@
 import os
+from typing import Self
 
 from . import _native
 from ._buffer import Buffer
@@ -15,6 +16,13 @@ class Context(_native.Context):
     """
 
     __module__ = "pinnace"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """Frees the working memory."""
+        self.free()
 
     @property
     def plan(self) -> Plan:

@@ -1,18 +1,26 @@
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, TypeVar, final
+from collections.abc import Callable, Generator, Sequence
+from typing import Any, Protocol, TypeAlias, TypeVar, final
 
 import numpy.typing as npt
 from typing_extensions import Buffer
 
 from . import _network
 from ._options import HasFileno
-from ._records import Backend, CacheReport, Entry, Error, Plan, Report, TensorInfo
+from ._records import Backend, CacheReport, Entry, Error, Plan, PortMetadata, Report, TensorInfo
+
+class _SupportsDLPack(Protocol):
+    def __dlpack__(self) -> Any: ...
 
 # NumPy declares the buffer protocol only from Python 3.12, and a dict's values are invariant.
-_Arrays: TypeAlias = dict[str, Any] | Sequence[npt.NDArray[Any] | Buffer]
+_Arrays: TypeAlias = dict[str, Any] | Sequence[npt.NDArray[Any] | Buffer | _SupportsDLPack]
 _Outputs: TypeAlias = dict[str, npt.NDArray[Any]]
 _Scheduling: TypeAlias = tuple[bytes, int, int]
 _Released: TypeAlias = Callable[[], object] | None
+_Ports: TypeAlias = tuple[PortMetadata, ...]
+_Texts: TypeAlias = tuple[str, str, str, str, str, str, str, str, str, str, str]
+_Metadata: TypeAlias = tuple[
+    _Texts, bool, tuple[tuple[str, str], ...], bool, tuple[tuple[_Ports, _Ports], ...]
+]
 _NetworkT = TypeVar("_NetworkT", bound=Network)
 _ContextT = TypeVar("_ContextT", bound=Context)
 
@@ -20,7 +28,7 @@ version: str
 
 def load(
     kind: type[_NetworkT],
-    source: str | Buffer,
+    source: str | bytes,
     pool: object,
     backends: bytes | None,
     priority: int,
@@ -35,7 +43,9 @@ def load(
     random_seed: int,
     /,
 ) -> _NetworkT: ...
-def describe(source: str | Buffer, data_folder: bytes | None, /) -> list[Entry]: ...
+def describe(
+    source: str | bytes, data_folder: bytes | None, /
+) -> tuple[list[Entry], _Metadata]: ...
 def pool(threads: int, scheduling: _Scheduling, /) -> tuple[object, int]: ...
 def queue(threads: int, depth: int, scheduling: _Scheduling, /) -> Queue: ...
 def import_memory(
@@ -73,6 +83,7 @@ class Network:
         keep_awake: float | None = None,
         loop_timeout: float | None = None,
     ) -> _Outputs: ...
+    def close(self) -> None: ...
     def _context(
         self,
         kind: type[_ContextT],
@@ -137,6 +148,7 @@ class Fence:
     def done(self) -> bool: ...
     def cancel(self) -> None: ...
     def fileno(self) -> int: ...
+    def __await__(self) -> Generator[Any, None, _Outputs]: ...
 
 @final
 class Memory:

@@ -1,27 +1,57 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
 from . import _native
 from ._context import Context
 from ._native import Request
-from ._options import FilePath, Priority, check_callback, choice, encoded, invalid, not_negative
+from ._options import (
+    FilePath,
+    Priority,
+    Source,
+    check_callback,
+    choice,
+    encoded,
+    invalid,
+    native_source,
+    not_negative,
+)
 from ._pool import Pool, capsule
 from ._records import Entry, Node
 
 if TYPE_CHECKING:
-    from typing_extensions import Buffer as SupportsBuffer
-
     from ._native import _Arrays
-
-Source: TypeAlias = "FilePath | SupportsBuffer"
 
 
 class Network(_native.Network):
-    """A prepared model, from `pinnace.load`. Safe from any thread."""
+    """A prepared model, from `pinnace.load`. Safe from any thread.
+
+    It pickles as its source and the options that it was loaded with, but for `log` and `deadline`.
+    A path must therefore lead to the same file wherever it is unpickled.
+    """
 
     __module__ = "pinnace"
+    _recipe: tuple[str | bytes, dict[str, Any]]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not hasattr(self, "_recipe"):
+            raise invalid("the network has been closed")
+        return reload, self._recipe
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Refuses further runs, contexts and requests.
+
+        Those that exist go on, and the weights are freed with the last of them.
+        """
+        super().close()
+        self.__dict__.pop("_recipe", None)
 
     @property
     def entries(self) -> dict[str, Entry]:
@@ -77,10 +107,6 @@ class Network(_native.Network):
         return {name: peak for name, peak in peaks.items() if peak}
 
 
-def native_source(source: Source) -> "str | SupportsBuffer":
-    return os.fsdecode(source) if isinstance(source, os.PathLike) else source
-
-
 def open_dimensions(shape: Sequence[int | None] | None) -> tuple[int, ...] | None:
     return None if shape is None else tuple(-1 if size is None else size for size in shape)
 
@@ -96,10 +122,14 @@ def state_pair(
     return encoded_name(name), encoded_name(output), open_dimensions(first_shape)
 
 
-def describe(path_or_bytes: Source, *, data_folder: FilePath | None = None) -> dict[str, Entry]:
-    """A model's entry points as its file has them, even if it cannot be run."""
-    entries = _native.describe(native_source(path_or_bytes), encoded(data_folder))
-    return {entry.name: entry for entry in entries}
+def reload(source: str | bytes, options: dict[str, Any]) -> Network:
+    """Pickles name this function, so it must stay."""
+    return load(source, **options)
+
+
+def lasting(path: FilePath | None) -> str | None:
+    """A path that means the same after the working folder has changed."""
+    return None if path is None else str(Path(os.fsdecode(path)).absolute())
 
 
 def load(
@@ -149,9 +179,10 @@ def load(
         backends = ",".join(
             name if isinstance(name, str) else str(Path(name).absolute()) for name in backends
         )
-    return _native.load(
+    source = native_source(path_or_bytes)
+    network = _native.load(
         Network,
-        native_source(path_or_bytes),
+        source,
         capsule(pool),
         encoded(backends),
         choice("priority", priority, Priority),
@@ -167,3 +198,18 @@ def load(
         encoded(data_folder),
         not_negative("random_seed", random_seed),
     )
+    options = {
+        "backends": backends,
+        "shapes": dict(shapes or {}),
+        "states": dict(states or {}),
+        "data_folder": lasting(data_folder),
+        "random_seed": random_seed,
+        "pool": None if threads != 1 else pool,
+        "threads": threads,
+        "priority": priority,
+        "cache_folder": lasting(cache_folder),
+        "cache_token": cache_token,
+        "memory_limit": memory_limit,
+    }
+    network._recipe = (str(Path(source).absolute()) if isinstance(source, str) else source, options)
+    return network

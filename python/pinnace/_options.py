@@ -3,15 +3,19 @@
 import array
 import os
 from collections.abc import Iterable
-from typing import Literal, Protocol, TypeAlias, get_args
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, get_args
 
 from ._records import Error, Status
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer as SupportsBuffer
 
 # Each is in the order of its enum in pinnace.h, from 1.
 Priority: TypeAlias = Literal["low", "medium", "high"]
 Policy: TypeAlias = Literal["other", "batch", "idle", "fifo", "round_robin"]
 
 FilePath: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = "FilePath | SupportsBuffer"
 
 
 class HasFileno(Protocol):
@@ -45,6 +49,13 @@ def choice(name: str, value: str | None, kind: object) -> int:
 
 def encoded(path: FilePath | None) -> bytes | None:
     return None if path is None else os.fsencode(path)
+
+
+def native_source(source: Source) -> str | bytes:
+    """A path, or the model's bytes, which nothing can then change."""
+    if isinstance(source, str | os.PathLike):
+        return os.fsdecode(source)
+    return source if type(source) is bytes else bytes(memoryview(source))
 
 
 def integers(values: Iterable[int]) -> bytes:

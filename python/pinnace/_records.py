@@ -96,6 +96,52 @@ class Entry:
     nodes: tuple[Node, ...]
 
 
+@dataclass(frozen=True)
+class PortMetadata:
+    """What a model's file says of one input or output. What it does not say is empty, or 0."""
+
+    origin: str
+    """The tensor's own name, which a TFLite signature hides."""
+    origin_index: int
+    saved_shape: tuple[int, ...] | None
+    shape: tuple[int, ...] | None
+    """As the file declares it, with -1 where it may vary. For an output it may be wrong."""
+    dimension_names: tuple[str, ...]
+    title: str
+    description: str
+    mean: tuple[float, ...]
+    """The model wants (value - mean) / deviation, where a pixel's value is from 0 to 255."""
+    deviation: tuple[float, ...]
+    sample_rate: int
+    label_file: str
+    labels: tuple[str, ...] = ()
+    """That file's lines."""
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What a model's file says of it. What it does not say is empty."""
+
+    format: str
+    name: str
+    description: str
+    graph_description: str
+    version: str
+    author: str
+    license: str
+    domain: str
+    producer: str
+    producer_version: str
+    fault: str
+    """What could not be read. Damaged metadata does not keep a model from running."""
+    properties: dict[str, str]
+    """ONNX's metadata_props, or those of TFLite's metadata buffers that hold text."""
+    files: dict[str, bytes]
+    """Those in the zip that is appended to a TFLite model."""
+    inputs: dict[str, PortMetadata]
+    outputs: dict[str, PortMetadata]
+
+
 CacheResult: TypeAlias = Literal["unused", "hit", "absent", "invalid"]
 
 

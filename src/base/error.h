@@ -41,10 +41,4 @@ static inline pnn_status pnn_fail_system(pnn_error *error, int number, const cha
     return PNN_SYSTEM_ERROR;
 }
 
-/* Copies a caller's struct, which begins with its size and may be NULL, older or newer, into the
- * library's version of it. Fields that the caller lacks are zero. Fails if the size is not set, or
- * if a field that this version lacks is. */
-PNN_CHECKED pnn_status pnn_read_sized(void *ours, size_t our_size, const void *theirs,
-                                      const char *what, pnn_error *error);
-
 #endif

@@ -14,7 +14,9 @@ static pnn_port *copy_ports(const pnn_port *ports, size_t count, pnn_tensor *ten
                             pnn_arena *arena) {
     pnn_port *copy = pnn_arena_array(arena, pnn_port, count);
     for (size_t i = 0; copy && i < count; i++)
-        copy[i] = (pnn_port){ports[i].name, &tensors[ports[i].tensor->index], ports[i].variable};
+        copy[i] = (pnn_port){.name = ports[i].name,
+                             .tensor = &tensors[ports[i].tensor->index],
+                             .variable = ports[i].variable};
     return copy;
 }
 

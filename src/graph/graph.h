@@ -3,6 +3,8 @@
 #ifndef PNN_GRAPH_GRAPH_H
 #define PNN_GRAPH_GRAPH_H
 
+#include <pinnace/metadata.h>
+
 #include "base/arena.h"
 #include "graph/op.h"
 #include "graph/types.h"
@@ -51,7 +53,8 @@ struct pnn_node {
 typedef struct pnn_port {
     const char *name;
     pnn_tensor *tensor;
-    size_t variable; /* For a port of the state: its index. */
+    size_t variable;                   /* For a port of the state: its index. */
+    const pnn_port_metadata *metadata; /* Only in a model, and only if a file has said. */
 } pnn_port;
 
 /* A graph is a pure function: variables are passed in and out like any other values. */
@@ -70,6 +73,7 @@ struct pnn_graph {
     /* An entry point's last ports are the variables that it reads, and those that it writes. */
     size_t state_inputs;
     size_t state_outputs;
+    const pnn_entry_info *description; /* From pnn_graph_describe. A plan's graph has none. */
 };
 
 /* The ports that a caller binds. */
@@ -144,8 +148,8 @@ PNN_CHECKED pnn_status pnn_graph_detach(pnn_graph *graph, pnn_arena *arena, pnn_
 bool pnn_tensor_info_detach(pnn_tensor_info *info, pnn_arena *arena);
 bool pnn_node_detach(pnn_node *node, pnn_arena *arena);
 
-/* Fills in the public description of an entry point. */
-PNN_CHECKED pnn_status pnn_graph_describe(const pnn_graph *graph, pnn_arena *arena,
-                                          pnn_entry_info *entry, pnn_error *error);
+/* Fills in the public description of an entry point, and makes those of its bodies. */
+PNN_CHECKED pnn_status pnn_graph_describe(pnn_graph *graph, pnn_arena *arena, pnn_entry_info *entry,
+                                          pnn_error *error);
 
 #endif

@@ -10,6 +10,7 @@ pnn_status pnn_model_create(pnn_environment *environment, pnn_model **model, pnn
         return pnn_out_of_memory(error);
     }
     (*model)->arena.environment = (*model)->environment = environment;
+    (*model)->metadata = pnn_blank_metadata();
     return PNN_OK;
 }
 

@@ -10,7 +10,10 @@ struct pnn_model {
     pnn_source *sources; /* Constants may point into them. */
     size_t source_count;
     pnn_program program;
+    pnn_metadata metadata;
 };
+
+pnn_metadata pnn_blank_metadata(void);
 
 /* Makes a model with nothing in it. `environment` may be NULL. */
 PNN_CHECKED pnn_status pnn_model_create(pnn_environment *environment, pnn_model **model,

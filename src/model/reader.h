@@ -3,6 +3,7 @@
 #define PNN_MODEL_READER_H
 
 #include <pinnace/builder.h>
+#include <pinnace/metadata.h>
 
 /* As pnn_builder_constant, but leaves the elements in the file unless they are misaligned.
  * Large float matrices and filters stay even then, until pnn_align_constants. The length may exceed
@@ -20,12 +21,28 @@ void pnn_builder_name(pnn_builder *builder, pnn_tensor_id id, const char *name, 
 /* Whether the environment has a custom operator of this name. */
 bool pnn_builder_has_custom(const pnn_builder *builder, const char *name);
 
+/* For a reader to fill in, with texts that last as long as the model. */
+pnn_metadata *pnn_builder_metadata(pnn_builder *builder);
+
+/* The same for the input or output that was added last. NULL if it has some, or after a failure. */
+pnn_port_metadata *pnn_builder_port_metadata(pnn_builder *builder, bool is_output);
+
+/* Such a text. After a failure it is empty. */
+const char *pnn_builder_text(pnn_builder *builder, const void *text, size_t length);
+
 /* The contents of a model file. */
 typedef struct pnn_source {
     const void *data;
     size_t length;
     enum { PNN_SOURCE_BORROWED, PNN_SOURCE_MAPPED, PNN_SOURCE_ALLOCATED } kind;
 } pnn_source;
+
+typedef struct pnn_reader_options {
+    /* Where to look for external data. Either may be NULL. */
+    const char *model_path;
+    const char *data_folder;
+    uint64_t random_seed;
+} pnn_reader_options;
 
 /* Each makes a source that the builder, and then its model, keeps alive and frees. */
 PNN_CHECKED pnn_status pnn_builder_open_file(pnn_builder *builder, const char *path,

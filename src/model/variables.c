@@ -98,15 +98,17 @@ void pnn_builder_write(pnn_builder *builder, pnn_variable_id variable, pnn_tenso
 static pnn_status add_input(pnn_builder *builder, pnn_graph *graph, const pnn_access *access) {
     return pnn_draft_add_port(
         builder, &graph->inputs, &graph->input_count,
-        (pnn_port){builder->model->program.variables[access->variable].info.name, access->incoming,
-                   access->variable});
+        (pnn_port){.name = builder->model->program.variables[access->variable].info.name,
+                   .tensor = access->incoming,
+                   .variable = access->variable});
 }
 
 static pnn_status add_output(pnn_builder *builder, pnn_graph *graph, const pnn_access *access) {
     return pnn_draft_add_port(
         builder, &graph->outputs, &graph->output_count,
-        (pnn_port){builder->model->program.variables[access->variable].info.name, access->current,
-                   access->variable});
+        (pnn_port){.name = builder->model->program.variables[access->variable].info.name,
+                   .tensor = access->current,
+                   .variable = access->variable});
 }
 
 /* The node has room for one more input and output. */

@@ -37,10 +37,10 @@ static pnn_weight_block *find(pnn_weights *weights, pnn_weight_block *block) {
                 *probe(&larger, &weights->table[i], are_equal) = weights->table[i];
         *weights = larger;
     }
-    block->hash = XXH3_64bits(block->data, pnn_min(block->bytes, HEAD_BYTES)) + block->bytes;
+    block->hash = pnn_hash(block->data, pnn_min(block->bytes, HEAD_BYTES)) + block->bytes;
     pnn_weight_block *place = probe(weights, block, look_alike);
     if (!place->data || are_equal(place, block)) return place;
-    block->hash = XXH3_64bits(block->data, block->bytes);
+    block->hash = pnn_hash(block->data, block->bytes);
     return probe(weights, block, are_equal);
 }
 

@@ -53,8 +53,7 @@ static const char *check_file(const pnn_network *network, const char *file, size
     if (memcmp(header->magic, magic, sizeof magic) != 0 || header->unused[0] || header->unused[1] ||
         memcmp(&header->key, &network->cache.key, sizeof header->key) != 0)
         return "it is for another model or version";
-    if (XXH3_64bits(header + 1, length - sizeof *header) != header->checksum)
-        return "it is damaged";
+    if (pnn_hash(header + 1, length - sizeof *header) != header->checksum) return "it is damaged";
     const node_record *records = (const node_record *)(header + 1);
     for (size_t i = count_records(network); i-- > 0;)
         if (records[i].offset % PNN_ALIGNMENT || records[i].offset > length ||
@@ -146,7 +145,7 @@ pnn_status pnn_cache_load(pnn_network *network, const pnn_model *model,
 
 typedef struct file_writer {
     FILE *file;
-    XXH3_state_t checksum;
+    pnn_hasher checksum;
 } file_writer;
 
 static void write_aligned(file_writer *writer, const void *data, size_t bytes) {
@@ -154,8 +153,8 @@ static void write_aligned(file_writer *writer, const void *data, size_t bytes) {
     size_t padding = pnn_round_up(bytes, PNN_ALIGNMENT) - bytes;
     (void)fwrite(data, 1, bytes, writer->file);
     (void)fwrite(zeros, 1, padding, writer->file);
-    XXH3_64bits_update(&writer->checksum, data, bytes);
-    XXH3_64bits_update(&writer->checksum, zeros, padding);
+    pnn_hasher_add(&writer->checksum, data, bytes);
+    pnn_hasher_add(&writer->checksum, zeros, padding);
 }
 
 typedef struct compiled_block {
@@ -186,7 +185,7 @@ static void write_contents(const pnn_network *network, node_record *records, uin
     }
 
     file_writer writer = {.file = file};
-    XXH3_64bits_reset(&writer.checksum);
+    pnn_hasher_start(&writer.checksum);
     (void)fwrite(&header, sizeof header, 1, file);
     write_aligned(&writer, records, count * sizeof *records);
     size_t written = 0;
@@ -199,7 +198,7 @@ static void write_contents(const pnn_network *network, node_record *records, uin
         }
     for (size_t i = 0; i < network->backends.count; i++)
         if (compiled[i].data) write_aligned(&writer, compiled[i].data, compiled[i].bytes);
-    header.checksum = XXH3_64bits_digest(&writer.checksum);
+    header.checksum = pnn_hasher_short_digest(&writer.checksum);
     if (fseek(file, 0, SEEK_SET) == 0) (void)fwrite(&header, sizeof header, 1, file);
 }
 

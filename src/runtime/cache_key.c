@@ -6,25 +6,25 @@
 
 /* Everything of variable length follows its length, so that no two models run together. */
 
-static void add_number(XXH3_state_t *hash, uint64_t number) {
-    XXH3_128bits_update(hash, &number, sizeof number);
+static void add_number(pnn_hasher *hash, uint64_t number) {
+    pnn_hasher_add(hash, &number, sizeof number);
 }
 
-static void add_bytes(XXH3_state_t *hash, const void *bytes, size_t length) {
+static void add_bytes(pnn_hasher *hash, const void *bytes, size_t length) {
     add_number(hash, length);
-    if (length) XXH3_128bits_update(hash, bytes, length);
+    if (length) pnn_hasher_add(hash, bytes, length);
 }
 
-static void add_text(XXH3_state_t *hash, const char *text) {
+static void add_text(pnn_hasher *hash, const char *text) {
     add_bytes(hash, text, text ? strlen(text) : 0);
 }
 
-static void add_shape(XXH3_state_t *hash, const pnn_shape *shape) {
+static void add_shape(pnn_hasher *hash, const pnn_shape *shape) {
     add_number(hash, (uint64_t)shape->rank);
     for (int i = 0; i < shape->rank; i++) add_number(hash, (uint64_t)shape->dims[i]);
 }
 
-static void add_tensor(XXH3_state_t *hash, const pnn_tensor *tensor, bool with_elements) {
+static void add_tensor(pnn_hasher *hash, const pnn_tensor *tensor, bool with_elements) {
     const pnn_quantization *quantization = &tensor->info.quantization;
     add_number(hash, tensor->info.type);
     add_shape(hash, &tensor->info.shape);
@@ -37,13 +37,13 @@ static void add_tensor(XXH3_state_t *hash, const pnn_tensor *tensor, bool with_e
         add_bytes(hash, tensor->data, pnn_tensor_bytes(tensor));
 }
 
-static void add_operands(XXH3_state_t *hash, pnn_tensor *const *operands, size_t count) {
+static void add_operands(pnn_hasher *hash, pnn_tensor *const *operands, size_t count) {
     add_number(hash, count);
     for (size_t i = 0; i < count; i++)
         add_number(hash, operands[i] ? operands[i]->index : SIZE_MAX);
 }
 
-static void add_node(XXH3_state_t *hash, const pnn_node *node) {
+static void add_node(pnn_hasher *hash, const pnn_node *node) {
     add_text(hash, node->op->name);
     add_text(hash, node->device ? node->device->key : NULL);
     add_operands(hash, node->inputs, node->input_count);
@@ -59,7 +59,7 @@ static void add_node(XXH3_state_t *hash, const pnn_node *node) {
     }
 }
 
-static void add_graph(XXH3_state_t *hash, const pnn_graph *graph, bool with_elements) {
+static void add_graph(pnn_hasher *hash, const pnn_graph *graph, bool with_elements) {
     add_number(hash, graph->tensor_count);
     for (size_t i = 0; i < graph->tensor_count; i++)
         add_tensor(hash, graph->tensors[i], with_elements);
@@ -72,9 +72,8 @@ static void add_graph(XXH3_state_t *hash, const pnn_graph *graph, bool with_elem
 
 pnn_digest pnn_cache_key(const pnn_model *model, const pnn_network *network,
                          const pnn_network_options *options) {
-    XXH3_state_t hash;
-    XXH3_INITSTATE(&hash);
-    XXH3_128bits_reset(&hash);
+    pnn_hasher hash;
+    pnn_hasher_start(&hash);
     add_text(&hash, PNN_VERSION);
     add_number(&hash, network->backends.count);
     for (size_t i = 0; i < network->backends.count; i++) {
@@ -91,6 +90,6 @@ pnn_digest pnn_cache_key(const pnn_model *model, const pnn_network *network,
         add_graph(&hash, model->program.graphs[i], options->cache_token_length == 0);
     for (size_t i = 0; i < network->program.graph_count; i++)
         add_graph(&hash, network->program.graphs[i], false);
-    XXH128_hash_t digest = XXH3_128bits_digest(&hash);
+    XXH128_hash_t digest = pnn_hasher_long_digest(&hash);
     return (pnn_digest){{digest.high64, digest.low64}};
 }

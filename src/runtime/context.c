@@ -24,6 +24,8 @@ pnn_status pnn_context_create(pnn_network *network, const pnn_context_options *o
                           .profile = chosen.profile,
                           .lock_memory = chosen.lock_memory,
                           .dump_tensors = chosen.dump_tensors,
+                          .observe = chosen.observe,
+                          .observe_user = chosen.observe_user,
                           .bytes = bytes};
     memcpy(made->dump_folder, folder, bytes - sizeof(pnn_context));
     pnn_retain(&network->references);
@@ -92,8 +94,8 @@ pnn_status pnn_context_find_instance(pnn_context *context, pnn_instance **instan
                                      size_t capacity, const pnn_graph *graph, size_t first_node,
                                      const pnn_form *forms, pnn_error *error) {
     pnn_network *network = context->network;
-    pnn_plan_key key = {graph, first_node, pnn_pool_threads(context->pool), context->dump_tensors,
-                        forms};
+    pnn_plan_key key = {graph, first_node, pnn_pool_threads(context->pool),
+                        pnn_context_shows_tensors(context), forms};
     size_t index = 0;
     while (index < capacity && instances[index] && !pnn_plan_matches(instances[index]->plan, &key))
         index++;

@@ -14,6 +14,9 @@ struct pnn_context {
     bool profile;
     bool lock_memory;
     bool dump_tensors;
+    void (*observe)(void *user, const pnn_node_info *node, const pnn_tensor_info *tensor,
+                    const void *data);
+    void *observe_user;
     pnn_instance *instances[PNN_PINNED_PLANS]; /* The most recent first. */
     pnn_flow *flow;                            /* Made by the first run whose plan is not whole. */
     pnn_state variables;
@@ -27,6 +30,11 @@ struct pnn_context {
     size_t bytes;
     char dump_folder[]; /* Empty for none. */
 };
+
+/* Whether each node is a step of its own, whose results are dumped or observed. */
+static inline bool pnn_context_shows_tensors(const pnn_context *context) {
+    return context->dump_tensors || context->observe;
+}
 
 /* Checks that the two can be used together. */
 PNN_CHECKED pnn_status pnn_check_pair(const pnn_context *context, const pnn_request *request,

@@ -9,7 +9,7 @@
 
 /* The environment's own come first, so that one can stand in for a built-in backend. */
 static const pnn_backend *backend_at(const pnn_environment *environment, size_t index) {
-    static const pnn_backend *const built_in[] = {&pnn_cpu_backend, &pnn_reference_backend};
+    static const pnn_backend *const built_in[] = {PNN_BUILT_IN_BACKENDS};
     if (index < environment->backend_count) return &environment->backends[index];
     index -= environment->backend_count;
     return index < PNN_COUNT(built_in) ? built_in[index] : NULL;

@@ -60,34 +60,42 @@ pnn_status pnn_dump_bindings(const pnn_context *context, const pnn_request *requ
     return PNN_OK;
 }
 
-static pnn_status write_from_device(dump_file file, const pnn_tensor *tensor,
-                                    const pnn_device *device, void *stream, pnn_place place,
-                                    pnn_error *error) {
+static pnn_status show_tensor(dump_file file, const pnn_tensor *tensor, const void *data,
+                              pnn_error *error) {
+    const pnn_context *context = file.context;
+    if (context->observe)
+        context->observe(context->observe_user, &tensor->writer->info, &tensor->info, data);
+    return context->dump_tensors ? write_tensor(file, tensor, data, error) : PNN_OK;
+}
+
+static pnn_status show_from_device(dump_file file, const pnn_tensor *tensor,
+                                   const pnn_device *device, void *stream, pnn_place place,
+                                   pnn_error *error) {
     const pnn_environment *environment = file.context->network->environment;
     size_t bytes = pnn_tensor_bytes(tensor);
     void *copy = pnn_allocate(environment, bytes);
     if (!copy) return pnn_out_of_memory(error);
     pnn_status status =
         device->memory.download(stream, place.memory, place.offset, copy, bytes, error);
-    if (status == PNN_OK) status = write_tensor(file, tensor, copy, error);
+    if (status == PNN_OK) status = show_tensor(file, tensor, copy, error);
     pnn_free(environment, copy, bytes);
     return status;
 }
 
-pnn_status pnn_dump_step(const pnn_context *context, const pnn_instance *instance, size_t index,
-                         size_t run, pnn_error *error) {
+pnn_status pnn_show_step(const pnn_context *context, const pnn_instance *instance, size_t index,
+                         size_t run, size_t *shown, pnn_error *error) {
     const pnn_step *step = &instance->plan->steps[index];
     if (step->kind != PNN_COMPUTE) return PNN_OK;
     for (size_t i = step->spec.input_count; i < step->spec.input_count + step->spec.output_count;
          i++) {
         const pnn_tensor *tensor = step->spec.operands[i];
         size_t slot = step->first_slot + i;
-        dump_file file = {context, run, "tensor", tensor->index, tensor->info.name};
+        dump_file file = {context, run, "tensor", (*shown)++, tensor->info.name};
         PNN_TRY(step->device->backend.memory
-                    ? write_from_device(file, tensor, step->device,
-                                        pnn_instance_stream(instance, step->device),
-                                        instance->places[slot], error)
-                    : write_tensor(file, tensor, instance->slots[slot], error));
+                    ? show_from_device(file, tensor, step->device,
+                                       pnn_instance_stream(instance, step->device),
+                                       instance->places[slot], error)
+                    : show_tensor(file, tensor, instance->slots[slot], error));
     }
     return PNN_OK;
 }

@@ -8,8 +8,9 @@
 PNN_CHECKED pnn_status pnn_dump_bindings(const pnn_context *context, const pnn_request *request,
                                          size_t run, bool outputs, pnn_error *error);
 
-/* What a step has just computed. */
-PNN_CHECKED pnn_status pnn_dump_step(const pnn_context *context, const pnn_instance *instance,
-                                     size_t index, size_t run, pnn_error *error);
+/* Gives what a step has just computed to the dump folder and the observer, where the context has
+ * them. `shown` counts the run's tensors, and is their index. */
+PNN_CHECKED pnn_status pnn_show_step(const pnn_context *context, const pnn_instance *instance,
+                                     size_t index, size_t run, size_t *shown, pnn_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 /* The stages that turn a model into a network. Until they are detached, its graphs point into the
  * model and into `temporary`. */
+#include "backends/backends.h"
 #include "base/sizes.h"
 #include "model/model.h"
 #include "passes/passes.h"
@@ -152,7 +153,7 @@ pnn_status pnn_network_build(pnn_network *network, const pnn_model *model,
     pnn_program *program = &network->program;
     pnn_weights weights = {.arena = &network->arena, .temporary = temporary};
     PNN_TRY(pnn_open_devices(network->environment,
-                             options->backends ? options->backends : "cpu,reference",
+                             options->backends ? options->backends : PNN_DEFAULT_BACKENDS,
                              &network->backends, error));
     PNN_TRY(list_files(model, temporary, error));
     PNN_TRY(rewrite(network, model, options, temporary, error));

@@ -66,6 +66,7 @@ static pnn_status start(pnn_active_run *run, pnn_error *error) {
     PNN_TRY(begin_access(run, graph->input_count, error));
     PNN_TRY(check_and_bind(run, error));
     PNN_TRY(begin_access(run, pnn_binding_count(graph), error));
+    run->tensors_shown = 0;
     if (!*run->context->dump_folder) return PNN_OK;
     run->dump_number = atomic_fetch_add(&run->context->network->dumped_runs, 1);
     return pnn_dump_bindings(run->context, run->request, run->dump_number, false, error);
@@ -104,8 +105,9 @@ static pnn_status walk_steps(pnn_active_run *run, const pnn_stop *stop, pnn_erro
                              is_timed ? &device_ns : NULL, error);
         if (is_timed) record_time(run, index, begin, device_ns);
         PNN_TRY(status);
-        if (context->dump_tensors)
-            PNN_TRY(pnn_dump_step(context, run->instance, index, run->dump_number, error));
+        if (pnn_context_shows_tensors(context))
+            PNN_TRY(pnn_show_step(context, run->instance, index, run->dump_number,
+                                  &run->tensors_shown, error));
         if (run->position < plan->info.step_count && must_yield(run)) return PNN_PENDING;
     }
     return PNN_OK;

@@ -24,6 +24,7 @@ typedef struct pnn_active_run {
     pnn_instance *instance; /* Of the current segment. */
     size_t position;
     size_t dump_number;
+    size_t tensors_shown;
 } pnn_active_run;
 
 /* Clears what the request's last run reported. */

@@ -49,7 +49,7 @@ static size_t write_state(const pnn_state *state, char *bytes) {
     state_header header = {.version = FORMAT_VERSION,
                            .variable_count = (uint32_t)program->variable_count,
                            .length = end,
-                           .checksum = XXH3_64bits(bytes + sizeof header, end - sizeof header)};
+                           .checksum = pnn_hash(bytes + sizeof header, end - sizeof header)};
     memcpy(header.magic, magic, sizeof magic);
     put(bytes, 0, &header, sizeof header);
     return end;
@@ -98,7 +98,7 @@ static pnn_status read_header(cursor *from, size_t variable_count, pnn_error *er
     if (header.length < sizeof header || header.length - sizeof header > from->left)
         return damaged(error);
     from->left = header.length - sizeof header;
-    if (XXH3_64bits(from->next, from->left) != header.checksum) return damaged(error);
+    if (pnn_hash(from->next, from->left) != header.checksum) return damaged(error);
     if (header.variable_count == variable_count) return PNN_OK;
     return pnn_fail(error, PNN_INVALID_ARGUMENT,
                     "the saved state has %u variables, and this model has %zu",

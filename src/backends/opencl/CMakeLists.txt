@@ -19,3 +19,4 @@ target_link_libraries(opencl_backend PRIVATE OpenCL::OpenCL m Threads::Threads $
 target_link_options(opencl_backend PRIVATE LINKER:-z,nodelete)
 set_target_properties(opencl_backend PROPERTIES
     PREFIX "" OUTPUT_NAME opencl LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/pinnace-backends)
+install(TARGETS opencl_backend DESTINATION ${CMAKE_INSTALL_LIBDIR}/pinnace-backends)

@@ -61,7 +61,7 @@ static bool climbs(const char *location) {
     return false;
 }
 
-static pnn_status resolve(const pnn_onnx_options *options, const char *location,
+static pnn_status resolve(const pnn_reader_options *options, const char *location,
                           char real[PATH_MAX], pnn_error *error) {
     const char *given = options->data_folder ? options->data_folder : options->model_path;
     if (!given)

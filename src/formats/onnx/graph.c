@@ -78,20 +78,23 @@ bool pnn_onnx_descend(pnn_onnx_reader *reader) {
 /* Old files list their constants among the inputs too. */
 static void read_inputs(pnn_onnx_scope *scope, pnn_proto graph) {
     pnn_onnx_reader *reader = scope->reader;
-    for (pnn_proto input; pnn_proto_next_item(&graph, GRAPH_INPUTS, &input);) {
+    size_t position = 0;
+    for (pnn_proto input; pnn_proto_next_item(&graph, GRAPH_INPUTS, &input); position++) {
         pnn_proto name = pnn_proto_child(input, VALUE_NAME);
         if (pnn_onnx_find(&scope->names, name)) continue;
         pnn_onnx_declaration declared = pnn_onnx_read_declaration(reader, input);
         pnn_tensor_id id = pnn_onnx_add_input(reader, pnn_onnx_string(reader, name),
                                               pnn_onnx_describe_type(declared.type)->stored,
                                               declared.shape, declared.dimension_names);
+        pnn_onnx_describe_port(reader, input, false, position);
         pnn_onnx_define_stored(scope, name, (pnn_onnx_value){id, declared.type});
     }
 }
 
 static void read_outputs(pnn_onnx_scope *scope, pnn_proto graph) {
     pnn_onnx_node node = conversion(scope);
-    for (pnn_proto output; pnn_proto_next_item(&graph, GRAPH_OUTPUTS, &output);) {
+    size_t position = 0;
+    for (pnn_proto output; pnn_proto_next_item(&graph, GRAPH_OUTPUTS, &output); position++) {
         pnn_proto name = pnn_proto_child(output, VALUE_NAME);
         pnn_onnx_value value = pnn_onnx_look_up(scope, name);
         const pnn_onnx_type_info *type = pnn_onnx_describe_type(value.type);
@@ -100,6 +103,7 @@ static void read_outputs(pnn_onnx_scope *scope, pnn_proto graph) {
                            PNN_PROTO_TEXT(name), type->name);
         pnn_builder_output(scope->reader->builder, pnn_onnx_narrow(&node, value).id,
                            pnn_onnx_string(scope->reader, name));
+        pnn_onnx_describe_port(scope->reader, output, true, position);
     }
 }
 
@@ -117,7 +121,7 @@ bool pnn_onnx_recognize(const pnn_source *source) {
 }
 
 pnn_status pnn_onnx_read(pnn_builder *builder, const pnn_source *source,
-                         const pnn_onnx_options *options, pnn_error *error) {
+                         const pnn_reader_options *options, pnn_error *error) {
     pnn_onnx_reader reader = {.builder = builder, .options = *options};
     pnn_proto model = pnn_proto_open(&reader.file, source->data, source->length, error);
     pnn_proto graph = pnn_proto_child(model, MODEL_GRAPH);
@@ -126,6 +130,7 @@ pnn_status pnn_onnx_read(pnn_builder *builder, const pnn_source *source,
                        "the file is truncated or is not a model: it has no %s",
                        graph.data ? "opset" : "graph");
     pnn_onnx_scope scope = {.reader = &reader, .opset = pnn_onnx_read_opset(model, MODEL_OPSETS)};
+    pnn_onnx_describe_model(&reader, model, graph);
     pnn_onnx_list_functions(&reader, model);
     pnn_onnx_read_constants(&scope, graph);
     if (!pnn_onnx_has_failed(&reader)) read_inputs(&scope, graph);

@@ -17,7 +17,7 @@ const char *pnn_onnx_string(pnn_onnx_reader *reader, pnn_proto text) {
 }
 
 static pnn_onnx_name *probe(const pnn_onnx_names *names, pnn_proto text) {
-    size_t index = XXH3_64bits(text.data, text.length) % names->capacity;
+    size_t index = pnn_hash(text.data, text.length) % names->capacity;
     while (names->table[index].text.file && !pnn_proto_same(names->table[index].text, text) &&
            pnn_proto_spend(text.file, 1))
         index = (index + 1) % names->capacity;

@@ -58,7 +58,7 @@ typedef struct pnn_onnx_complaint {
 typedef struct pnn_onnx_reader {
     pnn_builder *builder;
     pnn_proto_file file;
-    pnn_onnx_options options;
+    pnn_reader_options options;
     pnn_onnx_complaint complaint; /* If that is why the file has failed. */
     pnn_onnx_names functions;
     pnn_onnx_names data_files;
@@ -146,6 +146,14 @@ int64_t pnn_onnx_read_opset(pnn_proto owner, uint32_t field);
 
 /* Counts one more level of bodies and functions, or fails. On success, lower `depth` afterwards. */
 bool pnn_onnx_descend(pnn_onnx_reader *reader);
+
+/* ---- metadata.c ---- */
+
+void pnn_onnx_describe_model(pnn_onnx_reader *reader, pnn_proto model, pnn_proto graph);
+
+/* Of the input or output that has just been added, which is at `position` in the graph's list. */
+void pnn_onnx_describe_port(pnn_onnx_reader *reader, pnn_proto value_info, bool is_output,
+                            size_t position);
 
 /* ---- functions.c ---- */
 

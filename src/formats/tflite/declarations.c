@@ -102,13 +102,16 @@ static void read_quantization(pnn_tflite_subgraph *graph, pnn_tflite_declared *t
     };
 }
 
+pnn_flat_vector pnn_tflite_buffer_bytes(pnn_flat_table buffer) {
+    pnn_flat_vector appended = pnn_flat_appended(buffer, BUFFER_OFFSET, BUFFER_SIZE);
+    return appended.elements ? appended : pnn_flat_blob(buffer, BUFFER_DATA);
+}
+
 static pnn_flat_vector buffer_bytes(pnn_tflite_subgraph *graph, pnn_flat_table tensor) {
     /* Buffer 0 stands for none, and need not exist. */
     uint32_t number = pnn_flat_uint32(tensor, TENSOR_BUFFER);
     if (!number) return (pnn_flat_vector){.buffer = graph->file};
-    pnn_flat_table buffer = pnn_flat_table_at(graph->model->buffers, number, "buffer");
-    pnn_flat_vector appended = pnn_flat_appended(buffer, BUFFER_OFFSET, BUFFER_SIZE);
-    return appended.elements ? appended : pnn_flat_blob(buffer, BUFFER_DATA);
+    return pnn_tflite_buffer_bytes(pnn_flat_table_at(graph->model->buffers, number, "buffer"));
 }
 
 /* A byte's lower half is two int2 or one uint4, which become one byte of the wider type. */

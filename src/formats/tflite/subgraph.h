@@ -9,6 +9,7 @@
 typedef struct pnn_tflite_model {
     pnn_builder *builder;
     pnn_flatbuffer *file;
+    struct pnn_tflite_metadata *metadata;
     pnn_flat_vector operator_codes;
     pnn_flat_vector buffers;
     pnn_flat_vector subgraphs;
@@ -116,6 +117,9 @@ pnn_tensor_info pnn_tflite_declaration(pnn_tflite_subgraph *graph, int32_t index
 /* The shape with nothing open, and the shape with all open that a node's result may vary. */
 pnn_shape pnn_tflite_saved_shape(const pnn_tflite_declared *tensor);
 pnn_shape pnn_tflite_computed_shape(const pnn_tflite_declared *tensor);
+
+/* Those of one of the file's buffers. */
+pnn_flat_vector pnn_tflite_buffer_bytes(pnn_flat_table buffer);
 
 /* The bytes that the file stores for the tensor, if any. Those of int2 and uint4 are widened to
  * the type in its `info`. */

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "formats/tflite/metadata.h"
 #include "formats/tflite/schema.h"
 #include "formats/tflite/survey.h"
 
@@ -42,8 +43,10 @@ static const char **read_names(pnn_tflite_subgraph *graph, pnn_flat_vector index
 static void add_inputs(pnn_tflite_subgraph *graph, pnn_flat_table signature) {
     pnn_flat_vector maps = pnn_flat_tables(signature, SIGNATURE_INPUTS);
     const char **names = read_names(graph, graph->inputs, maps);
-    for (size_t i = 0; names && i < graph->inputs.count; i++)
+    for (size_t i = 0; names && i < graph->inputs.count; i++) {
         pnn_tflite_add_input(graph, pnn_flat_int32_at(graph->inputs, i), names[i]);
+        pnn_tflite_describe_port(graph->model->metadata, graph, false, i);
+    }
 }
 
 static void add_outputs(pnn_tflite_subgraph *graph, pnn_flat_table signature) {
@@ -54,6 +57,7 @@ static void add_outputs(pnn_tflite_subgraph *graph, pnn_flat_table signature) {
         if (tensor.variable)
             pnn_flat_fail(graph->file, PNN_UNSUPPORTED, "output %zu is a variable's handle", i);
         pnn_builder_output(graph->builder, tensor.id, names[i] ? names[i] : tensor.info.name);
+        pnn_tflite_describe_port(graph->model->metadata, graph, true, i);
     }
 }
 
@@ -95,14 +99,18 @@ static void visit_entries(pnn_tflite_model *model, pnn_flat_vector signatures,
     }
 }
 
-pnn_status pnn_tflite_read(pnn_builder *builder, const pnn_source *source, pnn_error *error) {
+pnn_status pnn_tflite_read(pnn_builder *builder, const pnn_source *source,
+                           const pnn_reader_options *options, pnn_error *error) {
+    (void)options;
     pnn_flatbuffer file;
     pnn_flat_table root = pnn_flat_open(&file, source->data, source->length, error);
     uint32_t version = pnn_flat_uint32(root, MODEL_VERSION);
     if (version != SCHEMA_VERSION)
         pnn_flat_fail(&file, PNN_BAD_MODEL, "the file has TFLite schema version %u, not %d",
                       version, SCHEMA_VERSION);
-    pnn_tflite_model model = {.builder = builder, .file = &file};
+    pnn_tflite_metadata metadata;
+    pnn_tflite_open_metadata(&metadata, builder, source);
+    pnn_tflite_model model = {.builder = builder, .file = &file, .metadata = &metadata};
     model.operator_codes = pnn_flat_tables(root, MODEL_OPERATOR_CODES);
     model.buffers = pnn_flat_tables(root, MODEL_BUFFERS);
     model.subgraphs = pnn_flat_tables(root, MODEL_SUBGRAPHS);
@@ -111,5 +119,6 @@ pnn_status pnn_tflite_read(pnn_builder *builder, const pnn_source *source, pnn_e
     visit_entries(&model, signatures, survey_entry);
     file.budget = budget;
     visit_entries(&model, signatures, add_entry);
+    pnn_tflite_close_metadata(&metadata, builder);
     return file.status;
 }

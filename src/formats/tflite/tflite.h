@@ -13,6 +13,6 @@ bool pnn_tflite_recognize(const pnn_source *source);
  * pass, and the time and memory spent are proportional to their number, but for sparse constants,
  * whose expansion the memory limit bounds. */
 PNN_CHECKED pnn_status pnn_tflite_read(pnn_builder *builder, const pnn_source *source,
-                                       pnn_error *error);
+                                       const pnn_reader_options *options, pnn_error *error);
 
 #endif

@@ -169,9 +169,19 @@ PNN_INLINE void sweep(const block *at, const size_t side, const size_t stride,
     static void name##_5_by_2(const block *at) { sweep(at, 5, 2, type); }
 #define LIST_SWEEPS(name) {name##_3, name##_3_by_2, name##_5, name##_5_by_2}
 
+typedef void block_function(const block *at);
+
+#ifdef HAS_LONG_PRODUCTS
+DEFINE_SWEEPS(sweep_any, at->band->type)
+static block_function *const sweeps[][4] = {LIST_SWEEPS(sweep_any), LIST_SWEEPS(sweep_any),
+                                            LIST_SWEEPS(sweep_any)};
+#else
 DEFINE_SWEEPS(sweep_words, PNN_INT16)
 DEFINE_SWEEPS(sweep_unsigned, PNN_UINT8)
 DEFINE_SWEEPS(sweep_signed, PNN_INT8)
+static block_function *const sweeps[][4] = {LIST_SWEEPS(sweep_words), LIST_SWEEPS(sweep_unsigned),
+                                            LIST_SWEEPS(sweep_signed)};
+#endif
 
 /* Any kernel, stride and dilation, for an input that is staged. */
 static void pixel_by_pixel(const block *at) {
@@ -215,11 +225,7 @@ static void find_swept_rows(block *at) {
         }
 }
 
-typedef void block_function(const block *at);
-
 static block_function *method_for(const pnn_integer_depthwise *band) {
-    static block_function *const sweeps[][4] = {
-        LIST_SWEEPS(sweep_words), LIST_SWEEPS(sweep_unsigned), LIST_SWEEPS(sweep_signed)};
     size_t stride = pnn_sweep_stride(band);
     if (!stride) return pixel_by_pixel;
     return sweeps[(band->type != PNN_INT16) + (band->type == PNN_INT8)]

@@ -8,9 +8,13 @@
 #define TILE_ROWS 4
 #define WIDE_TILE_ROWS 3
 #define LOOK_UP_BYTES 8
+#define HAS_LONG_PRODUCTS
 #define PIN_VECTOR(vector) (void)(vector)
 
 #include "backends/cpu/simd/vectors.h"
+
+/* For what takes so many instructions that a copy at every use would outweigh the kernel. */
+#define OUT_OF_LINE static __attribute__((noinline, unused))
 
 PNN_INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) { return a * b + c; }
 
@@ -39,14 +43,41 @@ PNN_INLINE vfloat load_some_floats(const float *from, size_t count) {
     return (vfloat){from[0], count > 1 ? from[1] : 0, count > 2 ? from[2] : 0, 0};
 }
 
+/* Compilers convert whole vectors in an instruction or two, but halves of one lane by lane. So
+ * these widen and narrow whole ones, and use a part. */
+typedef uint8_t whole_bytes __attribute__((vector_size(16)));
+typedef int64_t two_halves __attribute__((vector_size(16)));
+typedef int16_t wide_words __attribute__((vector_size(32)));
+typedef int32_t wide_ints __attribute__((vector_size(32)));
+
+PNN_INLINE two_halves load_first(const void *from, const size_t bytes) {
+    int64_t first = 0;
+    memcpy(&first, from, bytes);
+    return (two_halves){first, 0};
+}
+
+PNN_INLINE vwords widen_first_bytes(two_halves bytes) {
+    union {
+        wide_words all;
+        vwords first;
+    } wide = {__builtin_convertvector((whole_bytes)bytes, wide_words)};
+    return wide.first;
+}
+
+PNN_INLINE vint widen_first_words(vwords words) {
+    union {
+        wide_ints all;
+        vint first;
+    } wide = {__builtin_convertvector(words, wide_ints)};
+    return wide.first;
+}
+
 PNN_INLINE vint load_bytes(const uint8_t *from) {
-    return (vint){from[0], from[1], from[2], from[3]};
+    return widen_first_words(widen_first_bytes(load_first(from, LANES)));
 }
 
 PNN_INLINE vwords load_words(const uint8_t *from) {
-    vbytes bytes;
-    memcpy(&bytes, from, sizeof bytes);
-    return __builtin_convertvector(bytes, vwords);
+    return widen_first_bytes(load_first(from, sizeof(vbytes)));
 }
 
 PNN_INLINE vwords load_signed_words(const int8_t *from) {
@@ -54,26 +85,31 @@ PNN_INLINE vwords load_signed_words(const int8_t *from) {
 }
 
 PNN_INLINE vint load_halves(const int16_t *from) {
-    return (vint){from[0], from[1], from[2], from[3]};
+    return widen_first_words((vwords)load_first(from, LANES * sizeof *from));
 }
 
-PNN_INLINE vwords narrow_to_words(vint a, vint b) {
-    a = min_ints(max_ints(a, splat_int(INT16_MIN)), splat_int(INT16_MAX));
-    b = min_ints(max_ints(b, splat_int(INT16_MIN)), splat_int(INT16_MAX));
-    return (vwords){(int16_t)a[0], (int16_t)a[1], (int16_t)a[2], (int16_t)a[3],
-                    (int16_t)b[0], (int16_t)b[1], (int16_t)b[2], (int16_t)b[3]};
+PNN_INLINE vwords cut_to_words(vint a, vint b) {
+    union {
+        vint halves[2];
+        wide_ints all;
+    } wide = {{a, b}};
+    return __builtin_convertvector(wide.all, vwords);
 }
 
-PNN_INLINE vbytes narrow(vint a, vint b, int32_t zero_point, int32_t lowest, int32_t highest) {
+OUT_OF_LINE vwords narrow_to_words(vint a, vint b) {
+    return cut_to_words(min_ints(max_ints(a, splat_int(INT16_MIN)), splat_int(INT16_MAX)),
+                        min_ints(max_ints(b, splat_int(INT16_MIN)), splat_int(INT16_MAX)));
+}
+
+OUT_OF_LINE vbytes narrow(vint a, vint b, int32_t zero_point, int32_t lowest, int32_t highest) {
     vint low = splat_int(lowest - zero_point);
     vint high = splat_int(highest - zero_point);
-    a = min_ints(max_ints(a, low), high) + zero_point;
-    b = min_ints(max_ints(b, low), high) + zero_point;
-    return (vbytes){(uint8_t)a[0], (uint8_t)a[1], (uint8_t)a[2], (uint8_t)a[3],
-                    (uint8_t)b[0], (uint8_t)b[1], (uint8_t)b[2], (uint8_t)b[3]};
+    return __builtin_convertvector(cut_to_words(min_ints(max_ints(a, low), high) + zero_point,
+                                                min_ints(max_ints(b, low), high) + zero_point),
+                                   vbytes);
 }
 
-PNN_INLINE vint q31_multiply(vint a, vint b) {
+OUT_OF_LINE vint q31_multiply(vint a, vint b) {
     UNROLL
     for (int i = 0; i < LANES; i++) a[i] = (int32_t)(((int64_t)a[i] * b[i] + (1 << 30)) >> 31);
     return a;
@@ -88,7 +124,7 @@ PNN_INLINE int32_t floor_double(double x) {
     return whole - (whole > x);
 }
 
-PNN_INLINE vint floor_doubles(vdouble lower, vdouble upper) {
+OUT_OF_LINE vint floor_doubles(vdouble lower, vdouble upper) {
     return (vint){floor_double(lower[0]), floor_double(lower[1]), floor_double(upper[0]),
                   floor_double(upper[1])};
 }

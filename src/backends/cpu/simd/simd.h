@@ -33,6 +33,7 @@
  * An operation is added to every header, or here with a plain default. A header may also define:
  *
  *   HAS_MASKS           if it supplies copy_few, and the functions that are otherwise made of that
+ *   HAS_LONG_PRODUCTS   if multiplying integers is so slow that a branch beside it is free
  *   HAS_RESCALERS       if it supplies vrescaler and its functions, and narrow_four
  *   NARROWER_ISA        a set with half the lanes, which the same processors have
  *   QUADS_AT_ONCE       if it multiplies quads, which are four bytes: how many of a row's a tile
