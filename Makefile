@@ -63,7 +63,7 @@ venv: setup-library .venv/test.installed
 		--config-settings build-dir=build-python .
 
 lint: setup-test .venv/lint.installed
-	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
+	@$(BIN)/clang-format --dry-run --Werror $(C_FILES)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -73,7 +73,7 @@ lint: setup-test .venv/lint.installed
 	$(BIN)/python -m scripts.tidy --jobs $(JOBS) build-lint build-lint-$(CROSS)
 
 format: .venv/lint.installed
-	$(BIN)/clang-format -i $(C_FILES)
+	@$(BIN)/clang-format -i $(C_FILES)
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
