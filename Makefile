@@ -32,7 +32,7 @@ demo: setup-build all
 
 test: setup-test test-native test-cross test-python
 
-test-all: setup-opencl setup-pytorch converted exported test
+test-all: setup-opencl setup-pytorch .venv/cluster.installed converted exported test
 	$(BIN)/pytest -m slow --numprocesses $(JOBS) --dist worksteal $(PYTEST_ARGS)
 
 test-native: setup-test

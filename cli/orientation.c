@@ -7,8 +7,7 @@
 
 #include "text.h"
 
-/* libexif finds the data in a JPEG, but not in a PNG, whose chunk lacks the header that it wants.
- */
+/* libexif finds the data in a JPEG, but a PNG's chunk lacks the header that it wants. */
 static ExifData *read_png_chunk(const file_contents *file) {
     enum { SIGNATURE = 8, FRAMING = 12, HEADER = 6 };
     for (size_t at = SIGNATURE; at + FRAMING <= file->length;) {
@@ -45,8 +44,7 @@ static int read_orientation(const file_contents *file) {
 bool turn_upright(const file_contents *file, picture *self) {
     int orientation = read_orientation(file);
     if (orientation < 2 || orientation > 8) return true;
-    /* Orientations 5 to 8 are 1 to 4, transposed. Then 2 and 3 are mirrored, and 3 and 4 inverted.
-     */
+    /* 5 to 8 are 1 to 4, transposed. Then 2 and 3 are mirrored, and 3 and 4 inverted. */
     bool transposes = orientation > 4;
     int rest = transposes ? orientation - 4 : orientation;
     picture turned = {malloc((size_t)self->width * (size_t)self->height * 3),

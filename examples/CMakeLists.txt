@@ -13,4 +13,9 @@ find_package(Threads REQUIRED)
 add_executable(voices voices.c)
 target_link_libraries(voices PRIVATE pinnace Threads::Threads)
 
+if(PINNACE_MEDIA)
+    add_executable(detect detect.c)
+    target_link_libraries(detect PRIVATE pinnace_media m)
+endif()
+
 add_subdirectory(backend)

@@ -148,8 +148,7 @@ static void resize_plane(const job *work, int plane, int first_row, int row_coun
         pnn_resample_lines(self->across[component->halves_width].taps, work->width, self->lines,
                            (component->offset - (ptrdiff_t)start) * BAND_ROWS,
                            (size_t)component->step * BAND_ROWS, self->results);
-        /* libyuv's matrices for the limited range cap a coefficient, and are up to 14 levels out.
-         */
+        /* libyuv's matrices for the limited range cap a coefficient, which dulls blues. */
         if (work->frame->range == PNN_RANGE_LIMITED)
             pnn_expand_range(self->results, (size_t)work->width * BAND_ROWS,
                              work->layout->is_yuv && i > 0);

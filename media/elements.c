@@ -14,6 +14,7 @@ static double from_half(uint16_t bits) {
 }
 
 static uint16_t to_half(double value) {
+    if (isnan(value)) return 0x7e00;
     double magnitude = fmin(fabs(value), 0x1p16); /* Which encodes as infinity. */
     int exponent = ilogb(fmax(magnitude, 0x1p-14));
     long bits = (exponent + 14) * 1024L + lrint(ldexp(magnitude, 10 - exponent));
@@ -58,7 +59,7 @@ double pnn_element_read(pnn_type type, const void *data, size_t index) {
 }
 
 static double nearest(double value, double lowest, double highest) {
-    return fmin(fmax(round(value), lowest), highest);
+    return isnan(value) ? 0 : fmin(fmax(round(value), lowest), highest);
 }
 
 void pnn_element_write(pnn_type type, void *data, size_t index, double value) {

@@ -31,8 +31,7 @@ typedef struct pnn_labels pnn_labels;
 PNN_API PNN_CHECKED pnn_status pnn_labels_create(const void *text, size_t length,
                                                  pnn_labels **labels, pnn_error *error);
 
-/* Takes those that the model carries for an output. If it has none, this succeeds and gives NULL.
- */
+/* Takes those that the model carries for an output. With none, it succeeds and gives NULL. */
 PNN_API PNN_CHECKED pnn_status pnn_labels_of_output(const pnn_model *model, size_t entry,
                                                     const char *output, pnn_labels **labels,
                                                     pnn_error *error);

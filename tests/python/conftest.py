@@ -23,6 +23,16 @@ def command():
     return path
 
 
+@pytest.fixture(scope="session")
+def gstreamer(command, tmp_path_factory):
+    """Has GStreamer find the built element, and those in tests/gstreamer."""
+    folders = [command.with_name("gstreamer-1.0"), command.parent / "tests" / "gstreamer"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GST_PLUGIN_PATH", os.pathsep.join(map(str, folders)))
+        patch.setenv("GST_REGISTRY", str(tmp_path_factory.mktemp("gstreamer") / "registry.bin"))
+        yield
+
+
 def forbid_skip_under_ci(report):
     if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
         report.outcome = "failed"

@@ -1,10 +1,10 @@
-"""How the command reads .npy files, raw bytes and pictures."""
+"""How the command reads .npy files, text, raw bytes and pictures."""
 
 import io
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from test_command import call, failure_of, identity, report_of, text_of
 
@@ -85,6 +85,39 @@ GOOD = npy_bytes(np.zeros((2, 3), np.float32))
 )
 def test_wrong_npy_is_explained(command, tmp_path, content, cause):
     model, path = identity(tmp_path, np.float32, [-1, 3]), write(tmp_path / "in.npy", content)
+    assert cause in failure_of(command, "run", model, "--input", path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 -2.5 3e2\n4 5 6\n",
+        "\ufeff1,-2.5,300\r\n4,5,6\r\n\r\n",
+        'a,b,c\r"1","-2.5","300"\r4,5,6,,\r,,',
+        "sep=;\n1;-2,5;300\n4;5;6",
+        "# a note\n1\t-2.5\t300\n4\t5\t6",
+        "[[1, -2.5, 300],\n [4, 5, 6]]",
+        "1\n-2.5\n300\n4\n5\n6",
+    ],
+)
+def test_numbers_are_read_as_people_save_them(command, tmp_path, text):
+    path = write(tmp_path / "in.csv", text.encode())
+    result = received(command, identity(tmp_path, np.float32, [-1, 3]), path)
+    assert result.tolist() == [[1, -2.5, 300], [4, 5, 6]]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1 2\n3x", 'line 2: "3x" is not a finite number'),
+        ("1,,2,3", "a cell before 2 is empty"),
+        ("1 2", "2 numbers cannot fill"),
+        ("1 2 300", "cannot be given 300"),
+        ("a,b,c\n", "has no numbers"),
+    ],
+)
+def test_wrong_numbers_are_explained(command, tmp_path, text, cause):
+    model, path = identity(tmp_path, np.uint8, [3]), write(tmp_path / "in.txt", text.encode())
     assert cause in failure_of(command, "run", model, "--input", path)
 
 
@@ -170,6 +203,28 @@ def test_picture_is_converted_to_the_input(command, tmp_path, name, shape, colou
     path = picture(tmp_path / name, np.full((9, 4, len(colour)), colour).squeeze())
     result = received(command, identity(tmp_path, np.uint8, shape), path)
     np.testing.assert_allclose(result, np.full(shape, colour if shape[-1] == 3 else grey), atol=2)
+
+
+@pytest.mark.parametrize("name", ["in.jpg", "in.png"])
+@pytest.mark.parametrize("orientation", range(1, 10))
+def test_picture_is_turned_upright(command, tmp_path, name, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(noise(8, 16)).save(tmp_path / name, exif=exif)
+    with Image.open(tmp_path / name) as image:
+        upright = np.asarray(ImageOps.exif_transpose(image))
+    result = received(command, identity(tmp_path, np.uint8, [1, -1, -1, 1]), tmp_path / name)
+    np.testing.assert_allclose(result[0, ..., 0], upright.astype(int), atol=2)
+
+
+def test_channels_may_be_first_or_reversed_and_the_picture_letterboxed(command, tmp_path):
+    pixels = noise(1, 3, 3)
+    model, path = identity(tmp_path, np.uint8, [1, 3, 3, 3]), picture(tmp_path / "in.png", pixels)
+    flags = ["--fit=letterbox", "--padding=9"]
+    boxed = np.pad(pixels, [(1, 1), (0, 0), (0, 0)], constant_values=9)
+    np.testing.assert_array_equal(received(command, model, path, *flags)[0], boxed)
+    result = received(command, model, path, *flags, "--channels=first", "--bgr")
+    np.testing.assert_array_equal(result[0], boxed.transpose(2, 0, 1)[::-1])
 
 
 def test_picture_keeps_its_size_where_the_input_is_open(command, tmp_path):

@@ -1,0 +1,26 @@
+"""Classifies a folder of grey pictures with Ray Data, on one machine or on a cluster:
+
+python examples/ray_data.py examples/demo/digits.tflite examples/demo
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import ray
+
+import pinnace
+
+
+def classify(batch: dict[str, Any], network: pinnace.Network) -> dict[str, Any]:
+    shape = network.inputs[0].default_shape
+    runs = (network.run([np.reshape(image, shape)]) for image in batch["image"])
+    return {"path": batch["path"], "class": [[*each.values()][0].argmax() for each in runs]}
+
+
+# Loaded from bytes, a network takes its model with it, so the workers need no shared folder.
+network = pinnace.load(Path(sys.argv[1]).read_bytes())
+pictures = ray.data.read_images(sys.argv[2], size=(28, 28), mode="L", include_paths=True)
+for row in pictures.map_batches(classify, fn_args=[network]).iter_rows():
+    print(f"{row['path']}: class {row['class']}")

@@ -1,0 +1,8 @@
+add_executable(test_media converter.c frames.c resizing.c results.c)
+target_link_libraries(test_media PRIVATE test_support pinnace_media_static)
+if(TARGET test_real_time)
+    target_sources(test_media PRIVATE real_time.c ../real_time/watch.c)
+    wrap(test_media malloc calloc aligned_alloc posix_memalign pthread_mutex_lock)
+endif()
+set_target_properties(test_media PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_test(NAME media COMMAND test_media)
