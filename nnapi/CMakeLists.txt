@@ -18,3 +18,11 @@ install_pkg_config(pinnace-nnapi "Android's NNAPI, over Pinnace" LIBRARY neuraln
 # A row of an operation table ends where it has no more to say.
 file(GLOB tables CONFIGURE_DEPENDS lower/*.c)
 set_source_files_properties(${tables} PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
+
+set(backends cpu,reference)
+if(NOT PINNACE_CPU)
+    set(backends reference)
+elseif(NOT PINNACE_REFERENCE)
+    set(backends cpu)
+endif()
+set_property(SOURCE runtime.c PROPERTY COMPILE_DEFINITIONS DEFAULT_BACKENDS="${backends}")

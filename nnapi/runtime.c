@@ -35,7 +35,7 @@ static void name_device(ANeuralNetworksDevice *device) {
 
 static bool open_devices(void) {
     const char *list = nn_setting("PINNACE_NNAPI_BACKENDS");
-    (void)snprintf(shared.backends, sizeof shared.backends, "%s", list ? list : "cpu,reference");
+    (void)snprintf(shared.backends, sizeof shared.backends, "%s", list ? list : DEFAULT_BACKENDS);
     for (char *rest = shared.backends; rest; shared.device_count++) {
         if (shared.device_count == NN_MAX_DEVICES) {
             (void)snprintf(failure, sizeof failure,

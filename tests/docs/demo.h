@@ -1,5 +1,5 @@
 /* For the programs beside this file, which run the examples of the page that they are named for.
- * tests/python/test_examples.py puts those examples before them, and an unused one is an error. */
+ * tests/python/test_manual.py puts those examples before them, and an unused one is an error. */
 #include <err.h>
 #include <pinnace/pinnace.h>
 #include <string.h>
@@ -19,13 +19,13 @@ typedef struct demo_frame {
     float scores[DIGITS];
 } demo_frame;
 
-static void draw_one(uint8_t *pixels, size_t row_stride) {
+static inline void draw_one(uint8_t *pixels, size_t row_stride) {
     for (size_t row = 4; row < 24; row++) memset(pixels + row * row_stride + 13, 255, 3);
 }
 
-static bool says_one(const float *scores) { return scores[1] > 0.5F; }
+static inline bool says_one(const float *scores) { return scores[1] > 0.5F; }
 
-static void open_frame(demo_frame *frame, pnn_network *network) {
+static inline void open_frame(demo_frame *frame, pnn_network *network) {
     *frame = (demo_frame){0};
     draw_one(frame->pixels, SIDE);
     pnn_binding input = {sizeof input, .data = frame->pixels, .length = sizeof frame->pixels};

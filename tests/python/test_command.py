@@ -108,7 +108,7 @@ def test_version_is_the_librarys(command):
 
 
 def test_help_lists_only_the_options_that_apply(command):
-    assert re.search(r"run .*\n +bench .*\n +inspect ", text_of(command, "--help"))
+    assert re.search(r"run .*\n +bench .*\n +compare .*\n +inspect ", text_of(command, "--help"))
     run, bench = text_of(command, "run", "--help"), text_of(command, "bench", "-h")
     assert ("--labels" in run, "--profile" in run, "--threads" in run) == (True, False, True)
     assert ("--labels" in bench, "--profile" in bench) == (False, True)
@@ -195,6 +195,7 @@ def test_inspect_describes_the_model(command):
             "type": "uint8",
             "shape": [1, 28, 28, 1],
             "quantization": {"scales": [pytest.approx(1 / 255)], "zero_points": [0]},
+            "metadata": {},
         }
     ]
     assert [(output["name"], output["shape"]) for output in entry["outputs"]] == [

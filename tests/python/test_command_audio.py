@@ -1,5 +1,6 @@
 """How the command reads audio, and runs a model over its windows."""
 
+import re
 import struct
 
 import numpy as np
@@ -79,6 +80,6 @@ def test_yamnet_hears_speech_with_no_other_flag(command, corpus, tmp_path):
     run = [command, "run", corpus / "tflite" / "yamnet.tflite", "--input"]
     speech = corpus / "inputs" / "speech.wav"
     assert report_of(*run, speech)["outputs"][0]["top"][0]["label"] == "Speech"
-    assert "0.000 to 0.975 s  Speech" in text_of(*run, speech)
+    assert re.search(r"0\.975 to 1\.950 s +[\d.]+ Speech\n", text_of(*run, speech))
     other = wave_file(tmp_path / "in.wav", np.int16([0] * 99), 44100)
     assert "at 44100 Hz, but the model takes 16000 Hz" in failure_of(*run, other)

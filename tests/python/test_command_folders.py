@@ -31,7 +31,7 @@ def test_each_file_gets_a_line_and_a_bad_one_loses_no_other(run):
     assert (result.returncode, result.stderr) == (1, "pinnace: 1 of 3 files failed\n")
     lines = result.stdout.splitlines()
     assert [line.split(": ")[0] for line in lines] == [str(run[-1] / name) for name in NAMES]
-    assert [line.split(": ")[1].split()[0] for line in lines] == ["red", "failed", "green"]
+    assert [line.split(": ")[1] for line in lines] == ["200.0000 red", "failed", "200.0000 green"]
 
 
 def test_json_has_a_line_for_each_file_and_outputs_keep_its_name(run, tmp_path):
@@ -53,7 +53,7 @@ def test_terminal_gets_a_progress_bar(run):
 
 def test_file_name_stays_text(run):
     picture(run[-1] / "z\n\x1b[2J.png", [[[0, 0, 9]]])
-    assert r"z\x0a\x1b[2J.png: blue" in call(*run).stdout.splitlines()[-1]
+    assert r"z\x0a\x1b[2J.png: 9.0000 blue" in call(*run).stdout
 
 
 def test_empty_folder_is_explained(run, tmp_path):

@@ -155,7 +155,7 @@ def test_files_go_to_inputs_by_name_and_then_in_order(command, tmp_path):
     assert '"c" is given twice' in failure_of(*arguments(f"c={one}", f"c={two}"))
     assert 'no input "d"' in failure_of(*arguments(f"d={one}"))
     assert "No such file" in failure_of(*arguments(tmp_path / "absent"))
-    assert "Is a directory" in failure_of(*arguments(tmp_path))
+    assert "both folders" in failure_of(*arguments(tmp_path, tmp_path, one))
 
 
 @pytest.mark.parametrize(

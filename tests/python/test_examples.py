@@ -1,4 +1,4 @@
-"""The streams example, and the C examples in the manual."""
+"""The streams example."""
 
 import os
 import re
@@ -10,17 +10,8 @@ import pytest
 from PIL import Image
 
 from bench.models import check_outputs
-from scripts.corpus import ROOT
+from test_command import DIGIT, MODEL, call
 from tflite_files import run_litert
-
-MODEL, DIGIT = (ROOT / "examples" / "demo" / name for name in ("digits.tflite", "digit.png"))
-
-
-def call(*arguments, **keywords):
-    words = [str(argument) for argument in arguments]
-    return subprocess.run(
-        words, capture_output=True, encoding="utf-8", timeout=120, check=False, **keywords
-    )
 
 
 @pytest.fixture
@@ -115,52 +106,3 @@ def test_either_process_failing_ends_both_with_one_line(command, tmp_path, argum
     process = call(command.with_name("streams"), *arguments, cwd=tmp_path)
     assert process.returncode in (1, 2)
     assert re.fullmatch(f"streams: .*{cause}.*\n", process.stderr)
-
-
-HEADERS = ["pinnace/backend.h", "stdio.h", "stdlib.h", "string.h"]
-FLAGS = ["-std=c11", "-D_GNU_SOURCE", "-O2", "-Wall", "-Wextra", "-Wshadow", "-Werror"]
-
-
-def read_examples(page):
-    text = page.read_text(encoding="utf-8")
-    lines = {
-        text.count("\n", 0, block.start(1)) + 1: block[1]
-        for block in re.finditer(r"^ *```c\n(.*?)^ *```", text, re.MULTILINE | re.DOTALL)
-    }
-    return {line: f'#line {line} "{page.name}"\n{code}' for line, code in lines.items()}
-
-
-def list_sources():
-    """A page's examples go with its program in tests/docs/. Without one, each stands alone."""
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-    sources = {}
-    for page in sorted(pages):
-        for line, code in read_examples(page).items():
-            sources[f"{page.name}:{line}"] = code
-    for program in sorted(ROOT.glob("tests/docs/*.c")):
-        name = f"{program.stem}.md"
-        examples = [sources.pop(key) for key in list(sources) if key.startswith(f"{name}:")]
-        sources[name] = "".join([*examples, f'#include "{program}"\n'])
-    return [pytest.param(source, id=name) for name, source in sources.items()]
-
-
-@pytest.mark.parametrize("source", list_sources())
-def test_example_in_the_manual_compiles_links_and_runs(command, tmp_path, source):
-    (tmp_path / "example.c").write_text(source, encoding="utf-8")
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    runnable = re.search(r"\bint main\(|tests/docs/", source)
-    fragment = ["-shared", "-fPIC", "-Wno-unused-function", "-Wl,--no-undefined"]
-    compiled = call(
-        *shlex.split(os.environ.get("CC", "cc")),
-        *FLAGS,
-        *([] if runnable else fragment),
-        *(f"--include={header}" for header in HEADERS),
-        f"-I{ROOT / 'include'}",
-        *("example.c", "-o", "example", "-lpinnace", "-lstb", "-lm"),
-        *(f"-L{command.parent}", f"-Wl,-rpath,{command.parent}"),
-        cwd=tmp_path,
-    )
-    assert compiled.returncode == 0, compiled.stderr
-    if runnable:
-        process = call(tmp_path / "example", MODEL, DIGIT, cwd=tmp_path)
-        assert (process.returncode, process.stderr) == (0, "")

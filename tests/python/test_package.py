@@ -165,13 +165,3 @@ def test_error_can_pass_between_processes():
 def test_objects_cannot_be_made_empty(kind):
     with pytest.raises(TypeError):
         kind()
-
-
-def test_examples_in_the_manual_run(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
-    names = {}
-    exec("\n".join(examples), names)
-    assert names["scores"].argmax() == 1
-    np.testing.assert_array_equal(names["result"], names["scores"])
-    assert names["answers"] == [1] * 4

@@ -3,6 +3,7 @@
 import asyncio
 import multiprocessing
 import pickle
+import re
 import sys
 
 import numpy as np
@@ -113,9 +114,7 @@ def test_stubs_name_all_that_the_extension_has():
     native = vars(pinnace._native)
     members = [vars(each) for each in native.values() if isinstance(each, type)]
     names = {name for each in [native, *members] for name in each if not name.startswith("__")}
-    assert {name for name in names | {"__await__"} if f" {name}(" not in stubs} <= {
-        line.split(":")[0].strip() for line in stubs.splitlines()
-    }
+    assert names | {"__await__"} <= set(re.findall(r"\w+(?=[(:])", stubs))
 
 
 @pytest.mark.slow

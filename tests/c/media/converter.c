@@ -27,14 +27,14 @@ static void expect_elements(encoding form, pnn_converter_options options, const 
     pnn_frame frame = one_pixel();
     pnn_converter *converter;
     ASSERT_OK(try_create(frame, input, options, &converter));
-    array tensor = new_array(form.type, input.shape, GUARD_END);
-    ASSERT_OK(pnn_convert(converter, &frame, NULL, tensor.data, tensor.length, NULL, why()));
+    array written = new_array(form.type, input.shape, GUARD_END);
+    ASSERT_OK(pnn_convert(converter, &frame, NULL, written.data, written.length, NULL, why()));
     for (size_t i = 0; i < 3; i++) {
-        double value = pnn_element_read(form.type, tensor.data, i);
+        double value = pnn_element_read(form.type, written.data, i);
         if (!(fabs(value - wanted[i]) < 1e-3))
             FAIL("%s channel %zu is %g, not %g", pnn_type_name(form.type), i, value, wanted[i]);
     }
-    release_array(&tensor);
+    release_array(&written);
     pnn_converter_release(converter);
 }
 
@@ -155,19 +155,19 @@ TEST(wrong_frame_is_explained_and_writes_nothing) {
     other.format = PNN_PIXELS_BGR, narrow.strides[0] = 2, absent.planes[0] = NULL;
     pnn_converter *converter =
         new_converter(&frame, PNN_UINT8, SHAPE(1, 1, 1, 3), (pnn_converter_options){0});
-    char tensor[] = "old";
-    ASSERT_FAILS(pnn_convert(converter, &other, NULL, tensor, 3, NULL, why()), PNN_INVALID_ARGUMENT,
+    char written[] = "old";
+    ASSERT_FAILS(pnn_convert(converter, &other, NULL, written, 3, NULL, why()), PNN_INVALID_ARGUMENT,
                  "1x1 BGR", "1x1 RGB");
-    ASSERT_FAILS(pnn_convert(converter, &narrow, NULL, tensor, 3, NULL, why()),
+    ASSERT_FAILS(pnn_convert(converter, &narrow, NULL, written, 3, NULL, why()),
                  PNN_INVALID_ARGUMENT, "stride of 2");
-    ASSERT_FAILS(pnn_convert(converter, &absent, NULL, tensor, 3, NULL, why()),
+    ASSERT_FAILS(pnn_convert(converter, &absent, NULL, written, 3, NULL, why()),
                  PNN_INVALID_ARGUMENT, "plane is NULL");
-    ASSERT_FAILS(pnn_convert(converter, &frame, NULL, tensor, 2, NULL, why()), PNN_INVALID_ARGUMENT,
+    ASSERT_FAILS(pnn_convert(converter, &frame, NULL, written, 2, NULL, why()), PNN_INVALID_ARGUMENT,
                  "needs 3");
     const pnn_box regions[] = {{0, 0, 2, 1}, {-1, 0, 1, 1}, {0, 1, 1, 1}, {NAN, 0, 1, 1}};
     for (size_t i = 0; i < COUNT(regions); i++)
-        ASSERT_FAILS(pnn_convert(converter, &frame, &regions[i], tensor, 3, NULL, why()),
+        ASSERT_FAILS(pnn_convert(converter, &frame, &regions[i], written, 3, NULL, why()),
                      PNN_INVALID_ARGUMENT, "region");
-    assert_string_equal(tensor, "old");
+    assert_string_equal(written, "old");
     pnn_converter_release(converter);
 }

@@ -15,12 +15,12 @@ static verdict watch_conversion(const void *subject) {
     pnn_converter_options options = {.fit = PNN_FIT_LETTERBOX};
     pnn_converter *first = new_converter(&source.frame, PNN_FLOAT32, shape, options);
     pnn_converter *watched = new_converter(&source.frame, PNN_FLOAT32, shape, options);
-    array tensor = new_array(PNN_FLOAT32, shape, GUARD_END);
-    ASSERT_OK(pnn_convert(first, &source.frame, NULL, tensor.data, tensor.length, NULL, why()));
+    array written = new_array(PNN_FLOAT32, shape, GUARD_END);
+    ASSERT_OK(pnn_convert(first, &source.frame, NULL, written.data, written.length, NULL, why()));
     foreign_calls = 0;
     begin_watch(false);
     pnn_status status =
-        pnn_convert(watched, &source.frame, NULL, tensor.data, tensor.length, NULL, NULL);
+        pnn_convert(watched, &source.frame, NULL, written.data, written.length, NULL, NULL);
     verdict seen = end_watch();
     return status ? WRONG : foreign_calls ? ALLOCATION_OR_LOCK : seen;
 }

@@ -14,9 +14,9 @@ static double convert_and_compare(const pnn_frame *frame, const pnn_box *region,
     bool is_planar = options.layout == PNN_CHANNELS_FIRST;
     pnn_shape shape = is_planar ? SHAPE(1, 3, height, width) : SHAPE(1, height, width, 3);
     pnn_converter *converter = new_converter(frame, PNN_UINT8, shape, options);
-    array tensor = new_array(PNN_UINT8, shape, guard);
+    array written = new_array(PNN_UINT8, shape, guard);
     pnn_placement placed;
-    ASSERT_OK(pnn_convert(converter, frame, region, tensor.data, tensor.length, &placed, why()));
+    ASSERT_OK(pnn_convert(converter, frame, region, written.data, written.length, &placed, why()));
     double worst = 0;
     for (int pixel = 0; pixel < width * height; pixel++) {
         int x = pixel % width, y = pixel / width;
@@ -24,11 +24,11 @@ static double convert_and_compare(const pnn_frame *frame, const pnn_box *region,
         if (is_inside(placed.in_input, x, y)) expected_color(frame, &placed, x, y, rgb);
         for (int channel = 0; channel < 3; channel++) {
             int index = is_planar ? channel * width * height + pixel : 3 * pixel + channel;
-            worst = fmax(worst, fabs(((uint8_t *)tensor.data)[index] -
+            worst = fmax(worst, fabs(((uint8_t *)written.data)[index] -
                                      rgb[options.blue_first ? 2 - channel : channel]));
         }
     }
-    release_array(&tensor);
+    release_array(&written);
     pnn_converter_release(converter);
     return worst;
 }
@@ -92,9 +92,9 @@ static pnn_placement place(int width, int height, pnn_fit fit) {
     picture source = new_picture(FRAME(PNN_PIXELS_GREY, width, height), 0, GUARD_END, &(generator){3});
     pnn_converter *converter = new_converter(&source.frame, PNN_UINT8, SHAPE(1, 10, 10, 1),
                                              (pnn_converter_options){.fit = fit});
-    uint8_t tensor[100];
+    uint8_t written[100];
     pnn_placement placed;
-    ASSERT_OK(pnn_convert(converter, &source.frame, NULL, tensor, sizeof tensor, &placed, why()));
+    ASSERT_OK(pnn_convert(converter, &source.frame, NULL, written, sizeof written, &placed, why()));
     pnn_converter_release(converter);
     release_picture(&source);
     return placed;
