@@ -86,8 +86,8 @@ int main(int argc, char **argv) {
     check(pnn_request_create(network, NULL, &request, &error));
 
     /* YOLOX was trained on BGR from 0 to 255, padded with grey at the right or the bottom. */
-    pnn_converter_options options = {sizeof options,     PNN_FIT_LETTERBOX_CORNER,
-                                     .blue_first = true, .padding = 114,
+    pnn_converter_options options = {sizeof options,           PNN_FIT_LETTERBOX_CORNER,
+                                     .blue_first = true,       .padding = 114,
                                      .deviation = &(float){1}, .deviation_count = 1};
     pnn_converter *converter;
     check(pnn_converter_create(&frame, pnn_network_entry(network, 0)->inputs[0], &options,

@@ -92,7 +92,7 @@ def python_facts(name: str, value: Any) -> Iterator[str]:
     else:
         members = set()
     if callable(value) and not isinstance(value, enum.EnumType):
-        yield from (each for each in parameter_facts(name, value) if ": _" not in each)
+        yield from (each for each in parameter_facts(name, value) if not re.search(": _|: self$", each))
     for member in members:
         if not member.startswith("_"):
             yield from python_facts(f"{name}.{member}", getattr(value, member, None))
@@ -126,7 +126,9 @@ def main() -> None:
     facts, recorded = list_facts(Path(sys.argv[1])), set(BASELINE.read_text().splitlines())
     BASELINE.write_text("".join(f"{line}\n" for line in sorted(facts | recorded)))
     if recorded - facts:
-        sys.exit("\n".join(["Programs may rely on these, which are gone:", *sorted(recorded - facts)]))
+        sys.exit(
+            "\n".join(["Programs may rely on these, which are gone:", *sorted(recorded - facts)])
+        )
 
 
 if __name__ == "__main__":

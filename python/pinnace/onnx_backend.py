@@ -15,6 +15,8 @@ from ._network import Network, load
 
 Array = npt.NDArray[Any]
 
+__all__ = ["Backend", "is_compatible", "prepare", "run_model", "run_node", "supports_device"]
+
 
 def as_stored(values: npt.ArrayLike, stored: np.dtype[Any]) -> Array:
     """Pinnace takes a bfloat16 as its bits, and a narrow integer as a whole byte."""

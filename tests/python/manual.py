@@ -47,7 +47,9 @@ def installed_in(prefix):
     """The environment of someone who has installed into this prefix."""
     [libraries] = {path.parent for path in prefix.rglob("libpinnace.so")}
     return os.environ | {
-        "PATH": os.pathsep.join([str(prefix / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]]),
+        "PATH": os.pathsep.join(
+            [str(prefix / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]]
+        ),
         "CMAKE_PREFIX_PATH": str(prefix),
         "LD_LIBRARY_PATH": str(libraries),
         "PKG_CONFIG_PATH": str(libraries / "pkgconfig"),
@@ -73,7 +75,9 @@ def run_shell(block, folder, environment=None, preamble=""):
         script = "\n".join(line[2:] for line in lines if line.startswith("$ "))
         expected = [line for line in lines if not line.startswith("$ ")]
     # Unlike -e, this also catches a failure before &&.
-    checked = (f"{line}\n(($? == 0)) || exit 1\n" for line in script.replace("\\\n", "").splitlines())
+    checked = (
+        f"{line}\n(($? == 0)) || exit 1\n" for line in script.replace("\\\n", "").splitlines()
+    )
     run(["bash", "-c", preamble + "".join(checked)], folder, environment, expected)
 
 

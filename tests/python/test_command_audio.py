@@ -45,11 +45,14 @@ def test_samples_are_scaled_and_mixed_to_mono(command, tmp_path, samples, kind, 
 )
 def test_samples_take_the_input_s_encoding(command, tmp_path, dtype, quantization, expected):
     path = wave_file(tmp_path / "in.wav", np.int16([-16384, 8192]))
-    assert received(command, identity(tmp_path, dtype, [2], quantization), path).tolist() == expected
+    assert (
+        received(command, identity(tmp_path, dtype, [2], quantization), path).tolist() == expected
+    )
 
 
 @pytest.mark.parametrize(
-    ("flags", "starts"), [([], [0, 4, 8]), (["--hop=0.002"], [0, 2, 4, 6]), (["--hop=0.007"], [0, 7])]
+    ("flags", "starts"),
+    [([], [0, 4, 8]), (["--hop=0.002"], [0, 2, 4, 6]), (["--hop=0.007"], [0, 7])],
 )
 def test_windows_cover_the_audio_and_are_timed(command, tmp_path, flags, starts):
     samples = np.arange(1, 11, dtype=np.int16)

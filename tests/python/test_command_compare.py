@@ -15,7 +15,9 @@ def chain(folder, factor):
     """tanh, then a product with `factor`, then a logistic."""
     file = File()
     x = file.apply("TANH", [file.input(np.float32, [1, 8])], np.float32)
-    x = file.apply("MUL", [x, file.constant(np.float32([factor]))], np.float32, None, options("Mul"))
+    x = file.apply(
+        "MUL", [x, file.constant(np.float32([factor]))], np.float32, None, options("Mul")
+    )
     file.output(file.apply("LOGISTIC", [x], np.float32))
     return save(folder, file)
 
@@ -26,7 +28,9 @@ def difference_of(*arguments):
     return json.loads(result.stdout), result.stderr
 
 
-@pytest.mark.parametrize("flags", [[], ["--input", DIGIT], ["--with=cpu:portable,reference"]], ids=str)
+@pytest.mark.parametrize(
+    "flags", [[], ["--input", DIGIT], ["--with=cpu:portable,reference"]], ids=str
+)
 def test_backends_agree(command, flags):
     assert report_of(command, "compare", MODEL, *flags)["agree"]
     assert "scores agrees" in text_of(command, "compare", MODEL, *flags)
@@ -38,7 +42,9 @@ def test_first_node_that_differs_between_backends_is_named(command, tmp_path):
     x = file.apply("NEG", [file.input(np.float32, [1, 999])], np.float32)
     weights = file.constant(rng.standard_normal((32, 999), np.float32))
     bias = file.constant(rng.standard_normal(32, np.float32))
-    x = file.apply("FULLY_CONNECTED", [x, weights, bias], np.float32, None, options("FullyConnected"))
+    x = file.apply(
+        "FULLY_CONNECTED", [x, weights, bias], np.float32, None, options("FullyConnected")
+    )
     file.output(file.apply("NEG", [x], np.float32))
     report, message = difference_of(command, "compare", save(tmp_path, file), "--tolerance=0")
     assert message == "pinnace: the outputs differ, from node 1 (FULLY_CONNECTED) on\n"

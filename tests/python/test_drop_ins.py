@@ -206,7 +206,9 @@ def described(session):
     about = session.get_modelmeta()
     fields = ["producer_name", "graph_name", "domain", "description", "graph_description"]
     fields += ["version", "custom_metadata_map"]
-    return [(each.name, each.type, each.shape) for each in ports], [getattr(about, f) for f in fields]
+    return [(each.name, each.type, each.shape) for each in ports], [
+        getattr(about, f) for f in fields
+    ]
 
 
 @pytest.mark.parametrize("source", [str, Path, Path.read_bytes])
@@ -228,7 +230,9 @@ def test_session_is_described_and_runs(model, source):
 
 @pytest.mark.parametrize("name", ["yolox_nano", "silero_vad"])
 def test_published_session_is_described(corpus, name):
-    check_onnx_runtime(lambda ort: described(ort.InferenceSession(corpus / "onnx" / f"{name}.onnx")))
+    check_onnx_runtime(
+        lambda ort: described(ort.InferenceSession(corpus / "onnx" / f"{name}.onnx"))
+    )
 
 
 def test_common_session_options(model, tmp_path):

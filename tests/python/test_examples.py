@@ -1,9 +1,6 @@
 """The streams example."""
 
-import os
 import re
-import shlex
-import subprocess
 
 import numpy as np
 import pytest

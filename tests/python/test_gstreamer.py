@@ -75,7 +75,9 @@ def test_boxes_are_in_the_frame_s_pixels(corpus, tmp_path, memory):
         assert f"x=(uint){x}, y=(uint){y}" in message
 
 
-@pytest.mark.parametrize(("memory", "route"), [("identity", "memory"), ("todescriptor", "descriptor")])
+@pytest.mark.parametrize(
+    ("memory", "route"), [("identity", "memory"), ("todescriptor", "descriptor")]
+)
 def test_frame_that_fits_is_read_in_place(tmp_path, memory, route):
     file, frames = File(), noise(3, 1, 6, 8, 3)
     window = options("Pool2D", strideH=2, strideW=2, filterHeight=2, filterWidth=2)
@@ -113,7 +115,9 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 def test_elements_that_name_one_model_share_its_weights(tmp_path):
     file, weights = File(), np.ones((256, 128 * 128 * 3), np.float32)
     operands = [file.input(np.float32, (1, 128, 128, 3)), file.constant(weights), -1]
-    file.output(file.apply("FULLY_CONNECTED", operands, np.float32, None, options("FullyConnected")))
+    file.output(
+        file.apply("FULLY_CONNECTED", operands, np.float32, None, options("FullyConnected"))
+    )
     model = save(tmp_path, file)
 
     def peak_bytes(models):

@@ -106,7 +106,7 @@ def test_formats_and_backends_can_be_left_out(tmp_path):
     follow_manual("~/small", tmp_path)
     assert "Python_EXECUTABLE" not in (small / "CMakeCache.txt").read_text()
     assert outcome(small, MODEL) == "prepared"
-    assert "without ONNX" in outcome(small, onnx_model)
+    assert "leaves out ONNX" in outcome(small, onnx_model)
     for index, backend in enumerate(["CPU", "REFERENCE"]):
         chosen = ["TFLITE=OFF", "ONNX=ON", "CPU=ON", "REFERENCE=ON", f"{backend}=OFF"]
         run(["cmake", *(f"-DPINNACE_{each}" for each in chosen), small], tmp_path)
@@ -114,4 +114,4 @@ def test_formats_and_backends_can_be_left_out(tmp_path):
         (copy := tmp_path / str(index)).mkdir()
         shutil.copy(small / "libpinnace.so", copy)
         assert outcome(copy, onnx_model) == "prepared"
-        assert "without TFLite" in outcome(copy, MODEL)
+        assert "leaves out TFLite" in outcome(copy, MODEL)

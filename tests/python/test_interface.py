@@ -20,7 +20,9 @@ def test_interface_is_the_baseline(command, gstreamer):
 
 def test_libraries_export_their_headers_functions_and_nothing_else(command):
     names = [exports(command.with_name(f"libpinnace{part}.so")) for part in ("", "-media")]
-    declared = re.findall(r"^c (pnn_\w+): (?!typedef|extern).*\(", BASELINE.read_text(), re.MULTILINE)
+    declared = re.findall(
+        r"^c (pnn_\w+): (?!typedef|extern).*\(", BASELINE.read_text(), re.MULTILINE
+    )
     assert {*names[0], *names[1]} == set(declared) - {"pnn_plugin"}
 
 
@@ -37,7 +39,9 @@ def test_reference_names_every_function():
 
 
 def test_man_page_and_manual_name_every_flag():
-    page = text_of("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rHY=0", ROOT / "cli" / "pinnace.1")
+    page = text_of(
+        "groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rHY=0", ROOT / "cli" / "pinnace.1"
+    )
     assert set(re.findall(r"--[a-z-]+", page)) == recorded("command")
     manual = (ROOT / "docs" / "command.md").read_text()
     assert set(re.findall(r"--[a-z][a-z-]+", manual)) | {"--version"} == recorded("command")

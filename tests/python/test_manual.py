@@ -53,7 +53,9 @@ def test_page_has_only_code_that_is_run_and_links_that_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists()
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
-        assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-").lower() for each in headings]
+        assert anchor in [
+            re.sub(r"[^\w -]", "", each).replace(" ", "-").lower() for each in headings
+        ]
 
 
 @pytest.mark.parametrize(("page", "blocks"), list(pages_with("python")))

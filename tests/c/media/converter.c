@@ -61,7 +61,8 @@ TEST(mean_and_deviation_are_in_the_model_s_order_and_then_quantised) {
 
 TEST(metadata_supplies_what_is_not_given) {
     const float *half = ARRAY(float, 127.5F);
-    pnn_port_metadata port = {.mean = half, .mean_count = 1, .deviation = half, .deviation_count = 1};
+    pnn_port_metadata port = {
+        .mean = half, .mean_count = 1, .deviation = half, .deviation_count = 1};
     pnn_converter_options options = {.metadata = &port};
     expect_elements(FLOAT32, options, ARRAY(double, 1, -0.2, -1));
     expect_elements(UINT8(1 / 128.0F, 128), options, ARRAY(double, 255, 102, 0));
@@ -94,8 +95,10 @@ static pnn_converter_info describe(pnn_pixel_format format, pnn_type type, pnn_s
 }
 
 TEST(shape_decides_the_layout_and_open_sides_are_the_frame_s) {
-    assert_int_equal(describe(PNN_PIXELS_RGB, PNN_UINT8, SHAPE(1, 3, 5, 5)).layout, PNN_CHANNELS_FIRST);
-    assert_int_equal(describe(PNN_PIXELS_RGB, PNN_UINT8, SHAPE(1, 3, 3, 3)).layout, PNN_CHANNELS_LAST);
+    assert_int_equal(describe(PNN_PIXELS_RGB, PNN_UINT8, SHAPE(1, 3, 5, 5)).layout,
+                     PNN_CHANNELS_FIRST);
+    assert_int_equal(describe(PNN_PIXELS_RGB, PNN_UINT8, SHAPE(1, 3, 3, 3)).layout,
+                     PNN_CHANNELS_LAST);
     pnn_converter_info info =
         describe(PNN_PIXELS_NV12, PNN_FLOAT32, SHAPE(PNN_OPEN, 3, PNN_OPEN, PNN_OPEN));
     ASSERT_SHAPE(info.shape, 1, 3, 6, 8);
@@ -156,14 +159,14 @@ TEST(wrong_frame_is_explained_and_writes_nothing) {
     pnn_converter *converter =
         new_converter(&frame, PNN_UINT8, SHAPE(1, 1, 1, 3), (pnn_converter_options){0});
     char written[] = "old";
-    ASSERT_FAILS(pnn_convert(converter, &other, NULL, written, 3, NULL, why()), PNN_INVALID_ARGUMENT,
-                 "1x1 BGR", "1x1 RGB");
+    ASSERT_FAILS(pnn_convert(converter, &other, NULL, written, 3, NULL, why()),
+                 PNN_INVALID_ARGUMENT, "1x1 BGR", "1x1 RGB");
     ASSERT_FAILS(pnn_convert(converter, &narrow, NULL, written, 3, NULL, why()),
                  PNN_INVALID_ARGUMENT, "stride of 2");
     ASSERT_FAILS(pnn_convert(converter, &absent, NULL, written, 3, NULL, why()),
                  PNN_INVALID_ARGUMENT, "plane is NULL");
-    ASSERT_FAILS(pnn_convert(converter, &frame, NULL, written, 2, NULL, why()), PNN_INVALID_ARGUMENT,
-                 "needs 3");
+    ASSERT_FAILS(pnn_convert(converter, &frame, NULL, written, 2, NULL, why()),
+                 PNN_INVALID_ARGUMENT, "needs 3");
     const pnn_box regions[] = {{0, 0, 2, 1}, {-1, 0, 1, 1}, {0, 1, 1, 1}, {NAN, 0, 1, 1}};
     for (size_t i = 0; i < COUNT(regions); i++)
         ASSERT_FAILS(pnn_convert(converter, &frame, &regions[i], written, 3, NULL, why()),

@@ -12,8 +12,10 @@ uint8_t *sample_at(const pnn_frame *frame, int component, int x, int y) {
     int plane = 0, offset = x;
     if (frame->format == PNN_PIXELS_RGB) offset = 3 * x + component;
     if (frame->format == PNN_PIXELS_BGR) offset = 3 * x + 2 - component;
-    if (frame->format == PNN_PIXELS_YUYV) offset = component ? x / 2 * 4 + 2 * component - 1 : 2 * x;
-    if (frame->format == PNN_PIXELS_NV12 && component) plane = 1, offset = x / 2 * 2 + component - 1;
+    if (frame->format == PNN_PIXELS_YUYV)
+        offset = component ? x / 2 * 4 + 2 * component - 1 : 2 * x;
+    if (frame->format == PNN_PIXELS_NV12 && component)
+        plane = 1, offset = x / 2 * 2 + component - 1;
     if (frame->format == PNN_PIXELS_I420 && component) plane = component, offset = x / 2;
     size_t row = (size_t)(plane ? y / 2 : y);
     return (uint8_t *)frame->planes[plane] + row * frame->strides[plane] + offset;
@@ -32,8 +34,9 @@ picture new_picture(pnn_frame form, size_t padding, edge guard, generator *rando
         array *bytes = &self.planes[plane];
         *bytes = new_array(PNN_UINT8, SHAPE((int64_t)(rows * stride - padding)), guard);
         for (size_t i = 0; i < bytes->length; i++)
-            ((uint8_t *)bytes->data)[i] = (uint8_t)(is_limited(&form) ? random_between(random, 16, 235)
-                                                                      : random_between(random, 0, 255));
+            ((uint8_t *)bytes->data)[i] =
+                (uint8_t)(is_limited(&form) ? random_between(random, 16, 235)
+                                            : random_between(random, 0, 255));
         self.frame.planes[plane] = bytes->data;
         self.frame.strides[plane] = stride;
     }
@@ -68,10 +71,10 @@ static double mean_of(const pnn_frame *frame, const pnn_placement *placed, int c
     pnn_box from = placed->in_frame, to = placed->in_input;
     int across = is_yuv(frame) && component ? 2 : 1;
     int down = frame->format == PNN_PIXELS_YUYV ? 1 : across;
-    window columns =
-        window_of(from.left, from.right, to.right - to.left, x - (double)to.left, across, frame->width);
-    window rows =
-        window_of(from.top, from.bottom, to.bottom - to.top, y - (double)to.top, down, frame->height);
+    window columns = window_of(from.left, from.right, to.right - to.left, x - (double)to.left,
+                               across, frame->width);
+    window rows = window_of(from.top, from.bottom, to.bottom - to.top, y - (double)to.top, down,
+                            frame->height);
     double sum = 0;
     for (int row = (int)rows.start; row < rows.end; row++)
         for (int column = (int)columns.start; column < columns.end; column++)

@@ -73,8 +73,8 @@ TEST(colors_are_within_three_levels_of_each_standard) {
         generator random = {1};
         for (int trial = 0; trial < 200; trial++) {
             picture source = new_picture(form, 0, GUARD_END, &random);
-            double worst =
-                convert_and_compare(&source.frame, NULL, 2, 2, (pnn_converter_options){0}, GUARD_END);
+            double worst = convert_and_compare(&source.frame, NULL, 2, 2,
+                                               (pnn_converter_options){0}, GUARD_END);
             if (worst > 3) FAIL("matrix %d, range %d: %g out", form.matrix, form.range, worst);
             release_picture(&source);
         }
@@ -89,7 +89,8 @@ TEST(frame_of_the_input_s_size_is_not_blurred) {
 }
 
 static pnn_placement place(int width, int height, pnn_fit fit) {
-    picture source = new_picture(FRAME(PNN_PIXELS_GREY, width, height), 0, GUARD_END, &(generator){3});
+    picture source =
+        new_picture(FRAME(PNN_PIXELS_GREY, width, height), 0, GUARD_END, &(generator){3});
     pnn_converter *converter = new_converter(&source.frame, PNN_UINT8, SHAPE(1, 10, 10, 1),
                                              (pnn_converter_options){.fit = fit});
     uint8_t written[100];
