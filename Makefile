@@ -19,7 +19,7 @@ C_FILES = $(wildcard $(shell git ls-files --cached --others --exclude-standard '
 
 .NOTPARALLEL:
 .PHONY: all demo test test-all test-native test-cross test-python test-sanitizers package \
-	venv interface \
+	venv interface coverage \
 	lint format bench bench-onnx bench-execution bench-nnapi bench-opencl corpus converted \
 	exported docs clean
 
@@ -47,6 +47,9 @@ test-python: test-native venv
 test-sanitizers: setup-test
 	$(call check,build-address,-DPINNACE_SANITIZE=$(MEMORY_SANITIZERS) $(SANITIZED) $(EMULATION))
 	$(call check,build-thread,-DPINNACE_SANITIZE=thread $(SANITIZED))
+
+coverage: setup-test .venv/test.installed
+	JOBS=$(JOBS) scripts/coverage.sh
 
 # A .deb and a wheel, in dist/.
 package: setup-package .venv/wheel.installed

@@ -62,6 +62,7 @@ typedef struct table {
     const char *path;
     char separator; /* Where it is not a comma, a comma is a decimal point. */
     size_t line;
+    size_t width;     /* Of the first row. */
     char *list, *end; /* The numbers so far, as numbers_read takes them. */
 } table;
 
@@ -90,11 +91,17 @@ static bool add_line(table *self, char *line) {
     return true;
 }
 
-/* A title, or the columns' names. */
+/* A title, or the columns' names. A line that ends in a number is a row with a bad first cell. */
 static bool is_heading(const table *self, const char *line) {
     line += strspn(line, filler);
-    return self->end == self->list && isalpha((unsigned char)*line) &&
-           strncasecmp(line, "nan", 3) != 0 && strncasecmp(line, "inf", 3) != 0;
+    size_t end = strlen(line);
+    while (end && strchr(" \t\"[],;", line[end - 1])) end--;
+    size_t start = end;
+    while (start && !strchr(" \t\"[],;", line[start - 1])) start--;
+    char *after = NULL;
+    strtod(line + start, &after);
+    return self->end == self->list && after < line + end &&
+           (isalpha((unsigned char)*line) || *line == '#');
 }
 
 static bool add_lines(table *self, char *text) {
@@ -103,9 +110,22 @@ static bool add_lines(table *self, char *text) {
         text = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
         *end = '\0';
         self->line++;
-        if (*line != '#' && !is_heading(self, line) && !add_line(self, line)) return false;
+        bool is_comment = strncmp(line, "# ", 2) == 0 || strcmp(line, "#") == 0;
+        if (!is_comment && !is_heading(self, line) && !add_line(self, line)) return false;
+        if (!self->width) self->width = numbers_count(self->list);
     }
     return self->end > self->list || fail("%s has no numbers", self->path);
+}
+
+/* Where the count sets a dimension, a table that lacks a column might otherwise pass as shorter. */
+static bool check_width(const table *self, const tensor *input) {
+    const pnn_shape *declared = &input->info->shape;
+    size_t unit = 1;
+    for (int32_t axis = 0; axis < declared->rank; axis++)
+        if (declared->dims[axis] > 0) unit *= (size_t)declared->dims[axis];
+    return unit == input->count || unit % self->width == 0 || self->width % unit == 0 ||
+           fail("%s has rows of %zu numbers, but input \"%s\" is %s", self->path, self->width,
+                input->info->name, shape_text(declared).text);
 }
 
 bool numbers_read_file(const file_contents *file, tensor *input) {
@@ -117,7 +137,8 @@ bool numbers_read_file(const file_contents *file, tensor *input) {
     if (strchr(text, '\t') && !strstr(text, ",\t")) numbers.separator = '\t';
     if (strchr(text, ';')) numbers.separator = ';';
     numbers.end = numbers.list;
-    bool done = add_lines(&numbers, text) && numbers_read(numbers.list, input);
+    bool done = add_lines(&numbers, text) && numbers_read(numbers.list, input) &&
+                check_width(&numbers, input);
     free(numbers.list);
     return done;
 }

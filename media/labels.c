@@ -105,6 +105,7 @@ static const char *after_index(char *line, size_t *index) {
     char *end = NULL;
     *index = strtoul(line + is_quoted, &end, 10);
     if (!isdigit((unsigned char)line[is_quoted]) || *index > LARGEST_INDEX) return NULL;
+    if (starts_with(end, ".0") && end[2] && strchr(separators, end[2])) end += 2;
     if (is_quoted ? *end == '"' : starts_with(end, ". ")) end++;
     char *name = end + strspn(end, " \t:,;");
     if (name == end || !*name) return NULL;

@@ -22,7 +22,5 @@ set_source_files_properties(${tables} PROPERTIES COMPILE_OPTIONS -Wno-missing-fi
 set(backends cpu,reference)
 if(NOT PINNACE_CPU)
     set(backends reference)
-elseif(NOT PINNACE_REFERENCE)
-    set(backends cpu)
 endif()
 set_property(SOURCE runtime.c PROPERTY COMPILE_DEFINITIONS DEFAULT_BACKENDS="${backends}")

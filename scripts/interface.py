@@ -92,7 +92,9 @@ def python_facts(name: str, value: Any) -> Iterator[str]:
     else:
         members = set()
     if callable(value) and not isinstance(value, enum.EnumType):
-        yield from (each for each in parameter_facts(name, value) if not re.search(": _|: self$", each))
+        yield from (
+            each for each in parameter_facts(name, value) if not re.search(": _|: self$", each)
+        )
     for member in members:
         if not member.startswith("_"):
             yield from python_facts(f"{name}.{member}", getattr(value, member, None))

@@ -2,7 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/src/backends/(cpu/kernels|opencl)/")
 
 add_library(pinnace_core OBJECT)
-foreach(part formats/tflite formats/onnx backends/cpu backends/reference)
+foreach(part formats/tflite formats/onnx backends/cpu)
     cmake_path(GET part FILENAME name)
     string(TOUPPER ${name} name)
     if(NOT PINNACE_${name})
@@ -11,9 +11,6 @@ foreach(part formats/tflite formats/onnx backends/cpu backends/reference)
                      APPEND PROPERTY COMPILE_DEFINITIONS PNN_WITHOUT_${name})
     endif()
 endforeach()
-if(NOT PINNACE_CPU AND NOT PINNACE_REFERENCE)
-    message(FATAL_ERROR "One of PINNACE_CPU and PINNACE_REFERENCE must be on")
-endif()
 target_sources(pinnace_core PRIVATE ${sources})
 target_include_directories(pinnace_core PRIVATE . ../include)
 
@@ -66,7 +63,7 @@ install_pkg_config(pinnace "Runs TFLite and ONNX models" LIBRARY pinnace PRIVATE
 
 # Packed relocations take a fiftieth of the room, and need a C library that can read them.
 include(CheckCSourceCompiles)
-set(CMAKE_REQUIRED_LINK_OPTIONS LINKER:-z,pack-relative-relocs LINKER:--fatal-warnings)
+set(CMAKE_REQUIRED_LINK_OPTIONS LINKER:--fatal-warnings LINKER:-z,pack-relative-relocs)
 check_c_source_compiles([[
     #include <features.h>
     _Static_assert(__GLIBC_PREREQ(2, 36), "");

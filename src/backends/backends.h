@@ -11,9 +11,6 @@ extern const pnn_backend pnn_reference_backend;
 #ifdef PNN_WITHOUT_CPU
 #define PNN_BUILT_IN_BACKENDS &pnn_reference_backend
 #define PNN_DEFAULT_BACKENDS "reference"
-#elif defined PNN_WITHOUT_REFERENCE
-#define PNN_BUILT_IN_BACKENDS &pnn_cpu_backend
-#define PNN_DEFAULT_BACKENDS "cpu"
 #else
 #define PNN_BUILT_IN_BACKENDS &pnn_cpu_backend, &pnn_reference_backend
 #define PNN_DEFAULT_BACKENDS "cpu,reference"

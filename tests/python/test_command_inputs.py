@@ -111,13 +111,16 @@ def test_numbers_are_read_as_people_save_them(command, tmp_path, text):
     [
         ("1 2\n3x", 'line 2: "3x" is not a finite number'),
         ("1,,2,3", "a cell before 2 is empty"),
+        ("x,y,z\nn/a,2,3\n4,5,6", 'line 2: "n/a" is not'),
+        ("#DIV/0!,2,3\n4,5,6", 'line 1: "#DIV/0!" is not'),
+        ("1,2\n3,4\n5,6", 'rows of 2 numbers, but input "x" is [?,3]'),
         ("1 2", "2 numbers cannot fill"),
         ("1 2 300", "cannot be given 300"),
         ("a,b,c\n", "has no numbers"),
     ],
 )
 def test_wrong_numbers_are_explained(command, tmp_path, text, cause):
-    model, path = identity(tmp_path, np.uint8, [3]), write(tmp_path / "in.txt", text.encode())
+    model, path = identity(tmp_path, np.uint8, [-1, 3]), write(tmp_path / "in.txt", text.encode())
     assert cause in failure_of(command, "run", model, "--input", path)
 
 

@@ -98,6 +98,7 @@ TEXT = "\n".join(CLEAN)
         (f"background\n{TEXT}", CLEAN),
         ("\ufeff0 cat\r\n1\tcafé au lait\r\n2: 3 wood, club\r\n", CLEAN),
         ("2,3 wood, club\n0,cat\n1,café au lait", CLEAN),
+        ("index,name\n0.0,cat\n1.0,café au lait\n2.0,3 wood, club", CLEAN),
         ("index,name\n0,cat\n1,café au lait\n2,3 wood, club", CLEAN),
         ('"0","cat"\r\n"1","café au lait"\r\n"2","3 wood, club"\r\n', CLEAN),
         ("sep=;\n0;cat;;\n1;café au lait;;\n;;;\n2;3 wood, club;;\n;;;", CLEAN),

@@ -16,12 +16,14 @@ from test_command import MODEL, save
 
 STARTING = blocks_of(ROOT / "docs" / "getting-started.md")
 INSTALLING = blocks_of(ROOT / "docs" / "install.md")
+# With the options of the other builds, a compiler cache already has the results.
+CMAKE = 'cmake() { command cmake "$@" $([[ $1 == -B ]] && echo $CMAKE_ARGS); }\n'
 
 
 def follow_manual(words, home):
     """Runs the block that has these words, in the checkout."""
     [block] = [each for each in INSTALLING if words in each.code]
-    run_shell(replace(block, code=block.code.replace("~", str(home))), ROOT)
+    run_shell(replace(block, code=block.code.replace("~", str(home))), ROOT, None, CMAKE)
 
 
 def classify_by_command_and_in_c(prefix, corpus, tmp_path):
@@ -107,11 +109,10 @@ def test_formats_and_backends_can_be_left_out(tmp_path):
     assert "Python_EXECUTABLE" not in (small / "CMakeCache.txt").read_text()
     assert outcome(small, MODEL) == "prepared"
     assert "leaves out ONNX" in outcome(small, onnx_model)
-    for index, backend in enumerate(["CPU", "REFERENCE"]):
-        chosen = ["TFLITE=OFF", "ONNX=ON", "CPU=ON", "REFERENCE=ON", f"{backend}=OFF"]
-        run(["cmake", *(f"-DPINNACE_{each}" for each in chosen), small], tmp_path)
-        run(["cmake", "--build", small, "--parallel", "4"], tmp_path)
-        (copy := tmp_path / str(index)).mkdir()
-        shutil.copy(small / "libpinnace.so", copy)
-        assert outcome(copy, onnx_model) == "prepared"
-        assert "leaves out TFLite" in outcome(copy, MODEL)
+    chosen = ["-DPINNACE_TFLITE=OFF", "-DPINNACE_ONNX=ON", "-DPINNACE_CPU=OFF"]
+    run(["cmake", *chosen, small], tmp_path)
+    run(["cmake", "--build", small, "--parallel", "4"], tmp_path)
+    shutil.copy(small / "libpinnace.so", tmp_path)  # The first is still loaded, under its name.
+    assert outcome(tmp_path, onnx_model) == "prepared"
+    assert "leaves out TFLite" in outcome(tmp_path, MODEL)
+    assert b"pnn_cpu_backend" not in (small / "libpinnace.a").read_bytes()

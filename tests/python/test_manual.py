@@ -43,7 +43,7 @@ def folder(corpus, tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_page_has_only_code_that_is_run_and_links_that_lead_somewhere(page):
     for block in blocks_of(page):
         assert block.file_name or block.language in ("c", "python", "sh", "console", "text")
