@@ -1,4 +1,4 @@
-"""Classifies a folder of grey pictures with Ray Data, on one machine or on a cluster:
+"""Classifies a folder of digits with Ray Data, on one machine or on a cluster:
 
 python examples/ray_data.py examples/demo/digits.tflite examples/demo
 """
@@ -14,9 +14,9 @@ import pinnace
 
 
 def classify(batch: dict[str, Any], network: pinnace.Network) -> dict[str, Any]:
-    shape = network.inputs[0].default_shape
-    runs = (network.run([np.reshape(image, shape)]) for image in batch["image"])
-    return {"path": batch["path"], "class": [[*each.values()][0].argmax() for each in runs]}
+    images = np.reshape(batch["image"], (-1, 1, 28, 28, 1))
+    classes = [network.run([image])["scores"].argmax() for image in images]
+    return {"path": batch["path"], "class": classes}
 
 
 # Loaded from bytes, a network takes its model with it, so the workers need no shared folder.

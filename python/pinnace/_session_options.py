@@ -22,8 +22,8 @@ class ExecutionMode(enum.IntEnum):
 
 @dataclass(slots=True)
 class SessionOptions:
-    """The threads, profiling and dimension overrides have their effect. The rest tune ONNX Runtime's
-    own workings, and are only kept."""
+    """The threads, profiling and dimension overrides have their effect. The rest tune ONNX
+    Runtime's own workings, and are only kept."""
 
     intra_op_num_threads: int = 0
     enable_profiling: bool = False

@@ -229,7 +229,7 @@ class InferenceSession:
         user_data: Any,
         run_options: RunOptions | None = None,
     ) -> None:
-        """Calls `callback` from another thread, with the outputs, `user_data` and any error's text."""
+        """Calls `callback` on another thread, with the outputs, `user_data` and any error."""
 
         def work() -> None:
             try:

@@ -3,8 +3,8 @@
     from pinnace.tflite import Interpreter
 
 It has the tensors that are inputs and outputs, not those between the nodes. As in LiteRT, a wrong
-argument raises ValueError, a failure to prepare or run raises RuntimeError, and an interpreter takes
-one call at a time.
+argument raises ValueError, a failure to prepare or run raises RuntimeError, and an interpreter
+takes one call at a time.
 """
 
 import enum
