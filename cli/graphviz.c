@@ -31,9 +31,8 @@ static void write_text(const writer *self, const char *name) {
 static const char *color_of(const writer *self, const char *backend) {
     static const char *const colors[] = {"#b3cde3", "#fbb4ae", "#ccebc5", "#fed9a6",
                                          "#decbe4", "#ffffcc", "#e5d8bd", "#fddaec"};
-    const pnn_backend_info *each = NULL;
-    for (size_t index = 0; backend && (each = pnn_network_backend(self->network, index)); index++) {
-        if (strcmp(each->name, backend) == 0)
+    for (size_t index = 0; backend && pnn_network_backend(self->network, index); index++) {
+        if (strcmp(pnn_network_backend(self->network, index)->name, backend) == 0)
             return colors[index % (sizeof colors / sizeof *colors)];
     }
     return "white";

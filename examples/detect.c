@@ -4,6 +4,7 @@
  *
  * The numbers are the frames' width, height and stride. Nothing is allocated for a frame.
  */
+#include <err.h>
 #include <math.h>
 #include <pinnace/results.h>
 #include <stdio.h>
@@ -15,9 +16,7 @@ static char message[1024];
 static pnn_error error = {message, sizeof message, 0};
 
 static void check(pnn_status status) {
-    if (status == PNN_OK) return;
-    fprintf(stderr, "detect: %s\n", message);
-    exit(1);
+    if (status != PNN_OK) errx(1, "%s", message);
 }
 
 /* The cells of three grids follow one another. Each gives a box from its own corner. */
@@ -69,7 +68,7 @@ static void print_boxes(size_t frame, const pnn_report *report, const pnn_placem
 }
 
 int main(int argc, char **argv) {
-    if (argc != 5) return fputs("detect: give MODEL WIDTH HEIGHT STRIDE\n", stderr), 2;
+    if (argc != 5) errx(2, "give MODEL WIDTH HEIGHT STRIDE");
     pnn_frame frame = {sizeof frame,
                        PNN_PIXELS_NV12,
                        .width = (int32_t)strtol(argv[2], NULL, 10),
@@ -93,7 +92,9 @@ int main(int argc, char **argv) {
     check(pnn_converter_create(&frame, pnn_network_entry(network, 0)->inputs[0], &options,
                                &converter, &error));
     size_t length = pnn_converter_describe(converter)->length;
-    size_t frame_length = frame.strides[0] * (size_t)(frame.height + (frame.height + 1) / 2);
+    size_t frame_rows = (size_t)frame.height + ((size_t)frame.height + 1) / 2;
+    size_t frame_length = frame_rows * frame.strides[0];
+    if (frame_length > 1 << 28) errx(2, "a frame may have at most 256 MiB");
     void *tensor = malloc(length), *pixels = malloc(frame_length);
     frame.planes[0] = pixels;
     pnn_binding input = {sizeof input, .data = tensor, .length = length};

@@ -44,7 +44,8 @@ static bool decode(const char *bytes, size_t length, char *to) {
         if (!is_valid) return false;
         written = 2 * length - room;
     } else if (length) {
-        memcpy(to, bytes, length);
+        if (length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0) written -= 3;
+        memcpy(to, bytes + length - written, written);
     }
     return strlen(to) == written;
 }
@@ -66,7 +67,7 @@ static bool split_lines(char *text, label_list *lines) {
     size_t most = 1;
     for (const char *at = text; *at; at++) most += *at == '\n' || *at == '\r';
     if (!make_list(lines, most)) return false;
-    for (size_t index = 0; *text; index++) {
+    for (size_t index = 0; index < most && *text; index++) {
         char *end = text + strcspn(text, "\r\n");
         char *next = end + (starts_with(end, "\r\n") ? 2 : *end != '\0');
         *end = '\0';
@@ -170,9 +171,8 @@ static pnn_status read_labels(pnn_labels *self, const char *bytes, size_t length
     if (!self->text) return OUT_OF_MEMORY(error);
     if (!decode(bytes, length, self->text))
         return REFUSE(error, "it is not text; save the labels as UTF-8, one a line");
-    char *text = self->text + (starts_with(self->text, "\xEF\xBB\xBF") ? 3 : 0);
-    self->table = strdup(text);
-    if (!self->table || !split_lines(text, &self->rows) ||
+    self->table = strdup(self->text);
+    if (!self->table || !split_lines(self->text, &self->rows) ||
         !drop_blanks(&self->rows, &self->named) || !read_indexes(self->table, &self->indexed))
         return OUT_OF_MEMORY(error);
     return self->named.count ? PNN_OK : REFUSE(error, "it has no labels");

@@ -14,9 +14,10 @@ extern "C" {
 
 /* Every sample is one byte. Chroma's sizes are half of the frame's, rounded up. */
 typedef enum pnn_pixel_format {
-    PNN_PIXELS_NV12 = 1, /* A plane of Y, and one of U and V in turn at half of both sizes. */
-    PNN_PIXELS_I420 = 2, /* Planes of Y, U and V, the last two at half the width and height. */
-    PNN_PIXELS_YUYV = 3, /* One plane, with Y, U, Y, V for every two pixels. Also called YUY2. */
+    PNN_PIXELS_UNKNOWN = 0, /* Refused: a format must be given. */
+    PNN_PIXELS_NV12 = 1,    /* A plane of Y, and one of U and V in turn at half of both sizes. */
+    PNN_PIXELS_I420 = 2,    /* Planes of Y, U and V, the last two at half the width and height. */
+    PNN_PIXELS_YUYV = 3,    /* One plane, with Y, U, Y, V for every two pixels. Also called YUY2. */
     PNN_PIXELS_RGB = 4,
     PNN_PIXELS_BGR = 5,
     PNN_PIXELS_GREY = 6
