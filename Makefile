@@ -21,7 +21,7 @@ C_FILES = $(wildcard $(shell git ls-files --cached --others --exclude-standard '
 .PHONY: all demo test test-all test-native test-cross test-python test-sanitizers package \
 	venv interface \
 	lint format bench bench-onnx bench-execution bench-nnapi bench-opencl corpus converted \
-	exported docs clean
+	bench-scale exported docs clean
 
 all:
 	$(call build,build)
@@ -89,6 +89,10 @@ bench-onnx: .venv/bench.installed venv exported
 bench-execution: setup-build .venv/bench.installed venv
 	$(call build,build,-DPINNACE_BENCH=ON)
 	$(BIN)/python -m bench.execution build
+
+bench-scale: setup-build .venv/bench.installed venv
+	$(call build,build,-DPINNACE_BENCH=ON)
+	$(BIN)/python -m bench.scale build
 
 bench-nnapi: setup-build setup-pytorch .venv/bench.installed
 	$(call build,build,-DPINNACE_BENCH=ON)

@@ -7,12 +7,6 @@
 
 enum { SETTLING_NS = 20000000 };
 
-static double read_clock(clockid_t clock) {
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return 1e9 * (double)time.tv_sec + (double)time.tv_nsec;
-}
-
 static long count_switches(int who) {
     struct rusage usage;
     getrusage(who, &usage);

@@ -14,6 +14,7 @@ static const struct {
     {"streams", measure_streams}, {"overload", measure_overload},
     {"cancel", measure_cancel},   {"idle", measure_idle},
     {"memory", measure_memory},   {"start", measure_start},
+    {"stages", measure_stages},
 };
 
 int main(int argc, char **argv) {

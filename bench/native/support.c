@@ -26,6 +26,12 @@ void check(pnn_status status) {
 
 void emit(const char *series, double value) { printf("%s %.9g\n", series, value); }
 
+double read_clock(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return 1e9 * (double)time.tv_sec + (double)time.tv_nsec;
+}
+
 void sleep_until(uint64_t time_ns) {
     struct timespec time = {(time_t)(time_ns / 1000000000), (long)(time_ns % 1000000000)};
     while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL) == EINTR) continue;

@@ -4,12 +4,14 @@
 
 #include <pinnace/pinnace.h>
 #include <sys/types.h>
+#include <time.h>
 
 /* The calling thread's room for a message, which `check` prints. */
 pnn_error *message_room(void);
 void check(pnn_status status);
 
 void emit(const char *series, double value);
+double read_clock(clockid_t clock); /* In nanoseconds. */
 void sleep_until(uint64_t time_ns);
 
 /* Calls `batch` for about `duration_ns`, and returns the median of its times. */
