@@ -32,7 +32,7 @@ static pnn_status check_output(pnn_request *request, size_t index, pnn_error *er
     if (region->length < region->span)
         return pnn_fail(error, PNN_OUTPUT_TOO_SMALL, "the length is %zu bytes, and %s needs %zu",
                         region->length, pnn_shape_text(shape).text, region->span);
-    for (size_t other = 0; other < index; other++)
+    for (size_t other = 0; region->span && other < index; other++)
         if (overlap(region, &request->regions[other]))
             return pnn_fail(error, PNN_INVALID_ARGUMENT, "it overlaps %s '%s'",
                             other < graph->input_count ? "input" : "output",
