@@ -1,9 +1,11 @@
 /* ONNX asks for nodes in an order in which they can run, but tools that edit models often append
  * theirs at the end. */
 #include "formats/onnx/lower.h"
+#include "graph/graph.h"
 
 typedef struct listed_node {
     pnn_proto message;
+    pnn_proto inputs; /* Where the search for what it needs goes on. */
     bool is_seen;
     struct listed_node *waiting; /* The one that it is being read for. */
 } listed_node;
@@ -36,7 +38,7 @@ static void note_definitions(ordering *order, pnn_proto graph) {
     }
 }
 
-static listed_node *find_need(ordering *order, pnn_proto node);
+static listed_node *find_need(ordering *order, pnn_proto node, pnn_proto *inputs);
 
 static listed_node *find_graph_need(ordering *order, pnn_proto graph) {
     pnn_onnx_reader *reader = order->scope->reader;
@@ -44,7 +46,7 @@ static listed_node *find_graph_need(ordering *order, pnn_proto graph) {
     note_definitions(order, graph);
     listed_node *need = NULL;
     for (pnn_proto_field field; !need && pnn_proto_next(&graph, &field);) {
-        if (field.number == GRAPH_NODES) need = find_need(order, field.bytes);
+        if (field.number == GRAPH_NODES) need = find_need(order, field.bytes, &field.bytes);
         if (field.number == GRAPH_OUTPUTS)
             need = unseen_writer(order, pnn_proto_child(field.bytes, VALUE_NAME));
     }
@@ -53,10 +55,9 @@ static listed_node *find_graph_need(ordering *order, pnn_proto graph) {
 }
 
 /* A node that has not been seen, and whose result this one or one of its subgraphs reads. */
-static listed_node *find_need(ordering *order, pnn_proto node) {
+static listed_node *find_need(ordering *order, pnn_proto node, pnn_proto *inputs) {
     listed_node *need = NULL;
-    pnn_proto rest = node;
-    for (pnn_proto name; !need && pnn_proto_next_item(&rest, NODE_INPUTS, &name);)
+    for (pnn_proto name; !need && pnn_proto_next_item(inputs, NODE_INPUTS, &name);)
         need = unseen_writer(order, name);
     for (pnn_proto attribute; !need && pnn_proto_next_item(&node, NODE_ATTRIBUTES, &attribute);)
         need = find_graph_need(order, pnn_proto_child(attribute, ATTRIBUTE_GRAPH));
@@ -67,6 +68,9 @@ static listed_node *find_need(ordering *order, pnn_proto node) {
 void pnn_onnx_read_nodes(pnn_onnx_scope *scope, pnn_proto owner, uint32_t field) {
     pnn_onnx_reader *reader = scope->reader;
     size_t count = pnn_proto_count(owner, field);
+    if (count > PNN_MAX_NODES)
+        pnn_proto_fail(&reader->file, PNN_LIMIT_EXCEEDED, "a graph has %zu nodes; the limit is %d",
+                       count, PNN_MAX_NODES);
     ordering order = {.scope = scope,
                       .nodes = pnn_onnx_allocate(reader, count, sizeof(listed_node))};
     if (!order.nodes) return;
@@ -80,9 +84,10 @@ void pnn_onnx_read_nodes(pnn_onnx_scope *scope, pnn_proto owner, uint32_t field)
     for (size_t i = 0; i < count; i++) {
         listed_node *next = order.nodes[i].is_seen ? NULL : &order.nodes[i];
         while (next && !pnn_onnx_has_failed(reader)) {
+            if (!next->is_seen) next->inputs = next->message;
             next->is_seen = true;
             order.inner = (pnn_onnx_names){0};
-            listed_node *need = find_need(&order, next->message);
+            listed_node *need = find_need(&order, next->message, &next->inputs);
             if (need)
                 need->waiting = next;
             else
