@@ -9,6 +9,7 @@ typedef struct record {
     pnn_tensor *replacement;
     void *note;
     pnn_tensor *next_pending; /* See count_uses. */
+    size_t used_outputs;      /* Of the node whose first output this is. */
 } record;
 
 struct pnn_editor {
@@ -150,11 +151,16 @@ bool pnn_edit_draft(pnn_editor *editor, const pnn_node *model, pnn_node *draft) 
 
 void pnn_edit_credit(pnn_editor *editor, const pnn_node *node) { editor->credited = node; }
 
-static bool lives_only_for(const pnn_node *node, const pnn_tensor *output) {
-    if (!node || !pnn_node_can_fold(node)) return false;
-    for (size_t i = 0; i < node->output_count; i++)
-        if (node->outputs[i] != output && node->outputs[i]->uses) return false;
-    return true;
+static size_t *used_outputs(const pnn_editor *editor, const pnn_node *node) {
+    return &editor->records[node->outputs[0]->index].used_outputs;
+}
+
+/* For a tensor that has gained its first use, or lost its last. Returns whether its writer has come
+ * to life or died by that. */
+static bool turns_writer(const pnn_editor *editor, const pnn_tensor *tensor, bool adds) {
+    if (!tensor->writer) return false;
+    size_t *used = used_outputs(editor, tensor->writer);
+    return (adds ? (*used)++ : --*used) == 0 && pnn_node_can_fold(tensor->writer);
 }
 
 /* Adds or takes away uses. If the tensor's writer comes to life or dies by that, it does the same
@@ -168,7 +174,7 @@ static void count_uses(pnn_editor *editor, pnn_tensor *tensor, size_t uses, bool
             if (!each) continue;
             bool turns = each->uses == (adds ? 0 : uses);
             each->uses = adds ? each->uses + uses : each->uses - uses;
-            if (!turns || !lives_only_for(each->writer, each)) continue;
+            if (!turns || !turns_writer(editor, each, adds)) continue;
             editor->records[each->index].next_pending = pending;
             pending = each;
         }
@@ -196,6 +202,9 @@ static void redirect(const pnn_editor *editor, pnn_tensor **operand) {
 static pnn_status visit_all(pnn_editor *editor, const pnn_graph *graph, pnn_visit *visit) {
     for (size_t i = 0; i < graph->tensor_count; i++) enter_tensor(editor, graph->tensors[i]);
     if (!editor->records || editor->status != PNN_OK) return editor->status;
+    for (size_t i = 0; i < graph->tensor_count; i++)
+        if (graph->tensors[i]->uses && graph->tensors[i]->writer)
+            ++*used_outputs(editor, graph->tensors[i]->writer);
     for (size_t n = 0; n < graph->node_count; n++) {
         pnn_node *node = graph->nodes[n];
         for (size_t i = 0; i < node->input_count; i++) redirect(editor, &node->inputs[i]);

@@ -64,9 +64,9 @@ static bool survives(const pnn_tensor_info *stored, pnn_quantizing how) {
 static pnn_tensor *quantized(pnn_editor *editor, pnn_tensor *real, pnn_quantizing how, int passed) {
     pnn_tensor *result = pnn_stored_bytes(editor, real);
     if (result && survives(&result->info, how)) return result;
-    const pnn_node *writer = real->writer ? pnn_sole_writer(real, real->writer->op) : NULL;
-    bool can_pass = writer && writer->output_count == 1 && writer->input_count &&
-                    writer->inputs[0] && pnn_input(writer, 0)->type == PNN_FLOAT32;
+    const pnn_node *writer = real->uses == 1 ? pnn_any_writer(real) : NULL;
+    bool can_pass = writer && writer->input_count && writer->inputs[0] &&
+                    pnn_input(writer, 0)->type == PNN_FLOAT32;
     result =
         can_pass && passed < MOST_NODES_PASSED ? absorb(editor, writer, how, passed + 1) : NULL;
     return result ? result : pnn_quantized_copy(editor, how.node, &real, how);

@@ -12,6 +12,12 @@ pnn_node *pnn_sole_writer(const pnn_tensor *tensor, const pnn_op *op) {
     return tensor && tensor->uses == 1 ? pnn_writer(tensor, op) : NULL;
 }
 
+/* Checking a node of many outputs for each one's reader would take their square. */
+pnn_node *pnn_any_writer(const pnn_tensor *tensor) {
+    const pnn_node *node = tensor->writer;
+    return node && node->output_count == 1 ? pnn_writer(tensor, node->op) : NULL;
+}
+
 bool pnn_is_unclamped(const pnn_node *node) {
     if (!node) return false;
     pnn_bounds bounds = pnn_node_bounds(node);

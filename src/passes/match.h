@@ -11,6 +11,9 @@ pnn_node *pnn_writer(const pnn_tensor *tensor, const pnn_op *op);
 /* The same, if the tensor also has only one use. */
 pnn_node *pnn_sole_writer(const pnn_tensor *tensor, const pnn_op *op);
 
+/* The writer of a tensor that is not NULL, if that is a sound node with no other output. */
+pnn_node *pnn_any_writer(const pnn_tensor *tensor);
+
 static inline pnn_tensor *pnn_operand(const pnn_node *node, size_t index) {
     return node && index < node->input_count ? node->inputs[index] : NULL;
 }

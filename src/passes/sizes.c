@@ -62,11 +62,12 @@ static bool trace_node(const pnn_node *node, pnn_sizes *sizes, int *budget) {
 static bool trace(const pnn_tensor *tensor, pnn_sizes *sizes, int *budget) {
     const pnn_tensor_info *info = &tensor->info;
     if (--*budget < 0 || !pnn_is_index_type(info->type) || info->quantization.count ||
-        pnn_shape_is_open(&info->shape) || info->shape.rank > 1)
+        pnn_shape_is_open(&info->shape) || info->shape.rank > 1 ||
+        pnn_tensor_elements(tensor) > PNN_MAX_RANK)
         return false;
     size_t end = sizes->count + pnn_tensor_elements(tensor);
     if (!tensor->data) {
-        const pnn_node *node = tensor->writer ? pnn_writer(tensor, tensor->writer->op) : NULL;
+        const pnn_node *node = pnn_any_writer(tensor);
         return node && trace_node(node, sizes, budget) && sizes->count == end;
     }
     for (size_t i = 0; sizes->count < end; i++) {

@@ -7,11 +7,12 @@
 
 enum { MOST_VISITS = 256 };
 
-/* The tensor must be one of the plan's inputs. */
+/* The tensor must be one of the plan's inputs, which are in the order of their tensors. */
 static size_t find_input(const pnn_graph *graph, const pnn_tensor *tensor) {
-    size_t input = 0;
-    while (graph->inputs[input].tensor != tensor) input++;
-    return input;
+    size_t first = 0;
+    for (size_t count = graph->input_count; count > 1; count -= count / 2)
+        if (graph->inputs[first + count / 2].tensor->index <= tensor->index) first += count / 2;
+    return first;
 }
 
 static bool is_input(const pnn_tensor *tensor) { return !tensor->writer && !tensor->is_constant; }

@@ -6,12 +6,16 @@
 #include "passes/passes.h"
 
 /* Longer loops are stepped through by the run. */
-enum { MOST_LOOPED_NODES = 20000, MOST_LOOPED_BYTES = 32 << 20 };
+enum { MOST_LOOPED_NODES = 20000, MOST_LOOPED_BYTES = 32 << 20, MOST_LOOPED_WORK = 32 << 20 };
+
+enum { PAGE_TENSORS = 512 };
 
 /* One of the network's graphs, as it is being copied. */
 typedef struct scope {
     const pnn_graph *source;
-    pnn_tensor **copies; /* By tensor index. */
+    /* The copies, by tensor index. Pages are made as they are needed, so that a short segment of a
+     * long graph is cheap. */
+    pnn_tensor ***pages;
 } scope;
 
 /* As PNN_TRY, and also returns if the expansion is blocked. */
@@ -21,8 +25,31 @@ typedef struct scope {
         if (expansion->is_blocked) return PNN_OK;                                                  \
     } while (0)
 
-static pnn_status add_tensor(pnn_expansion *expansion, const pnn_tensor *source,
-                             pnn_tensor **copy) {
+static pnn_status open_scope(pnn_expansion *expansion, const pnn_graph *source, scope *opened) {
+    *opened = (scope){source, pnn_arena_array(expansion->temporary, pnn_tensor **,
+                                              pnn_divide_up(source->tensor_count, PAGE_TENSORS))};
+    return opened->pages ? PNN_OK : pnn_out_of_memory(expansion->error);
+}
+
+/* NULL if it has none yet. */
+static pnn_tensor *copy_of(const scope *within, const pnn_tensor *source) {
+    pnn_tensor *const *page = within->pages[source->index / PAGE_TENSORS];
+    return page ? page[source->index % PAGE_TENSORS] : NULL;
+}
+
+static pnn_status set_copy(pnn_expansion *expansion, const scope *within, const pnn_tensor *source,
+                           pnn_tensor *copy) {
+    pnn_tensor ***page = &within->pages[source->index / PAGE_TENSORS];
+    if (!*page)
+        *page = pnn_arena_array(expansion->temporary, pnn_tensor *,
+                                pnn_min(within->source->tensor_count, PAGE_TENSORS));
+    if (!*page) return pnn_out_of_memory(expansion->error);
+    (*page)[source->index % PAGE_TENSORS] = copy;
+    return PNN_OK;
+}
+
+static pnn_status add_tensor(pnn_expansion *expansion, const scope *within,
+                             const pnn_tensor *source, pnn_tensor **copy) {
     pnn_plan *plan = expansion->plan;
     pnn_graph *graph = &plan->graph;
     *copy = pnn_arena_array(&plan->arena, pnn_tensor, 1);
@@ -34,7 +61,7 @@ static pnn_status add_tensor(pnn_expansion *expansion, const pnn_tensor *source,
                           .is_constant = source->is_constant,
                           .data = source->data};
     graph->tensors[graph->tensor_count++] = *copy;
-    return PNN_OK;
+    return set_copy(expansion, within, source, *copy);
 }
 
 /* Inputs must all come before outputs. */
@@ -58,9 +85,7 @@ static pnn_status add_binding(pnn_expansion *expansion, bool is_output, pnn_port
 
 static pnn_status add_input(pnn_expansion *expansion, const scope *within, pnn_port port,
                             size_t origin) {
-    pnn_tensor **copy = &within->copies[port.tensor->index];
-    PNN_TRY(add_tensor(expansion, port.tensor, copy));
-    port.tensor = *copy;
+    PNN_TRY(add_tensor(expansion, within, port.tensor, &port.tensor));
     port.tensor->info.shape = expansion->key->forms[origin].shape;
     return add_binding(expansion, false, port, expansion->key->forms[origin], origin);
 }
@@ -69,14 +94,13 @@ static pnn_status add_input(pnn_expansion *expansion, const scope *within, pnn_p
 static pnn_status find_copy(pnn_expansion *expansion, const scope *within, pnn_tensor *source,
                             pnn_tensor **copy) {
     if (!source) return PNN_OK;
-    pnn_tensor **known = &within->copies[source->index];
-    if (!*known)
+    if (!copy_of(within, source))
         PNN_TRY(source->is_constant
-                    ? add_tensor(expansion, source, known)
+                    ? add_tensor(expansion, within, source, copy)
                     : add_input(expansion, within,
                                 (pnn_port){.name = source->info.name, .tensor = source},
                                 source->index));
-    *copy = *known;
+    *copy = copy_of(within, source);
     return PNN_OK;
 }
 
@@ -123,12 +147,12 @@ static pnn_status expand_computation(pnn_expansion *expansion, const scope *with
             ((must_fold && !node.is_faulty) || pnn_node_shape_depends_on(&node, i)))
             PROCEED(pnn_demand_value(expansion, node.inputs[i]));
     node.outputs = node.inputs + node.input_count;
-    for (size_t i = 0; i < node.output_count; i++) {
-        PNN_TRY(add_tensor(expansion, source->outputs[i], &node.outputs[i]));
-        within->copies[source->outputs[i]->index] = node.outputs[i];
-    }
+    for (size_t i = 0; i < node.output_count; i++)
+        PNN_TRY(add_tensor(expansion, within, source->outputs[i], &node.outputs[i]));
     bool folded;
     PNN_TRY(pnn_node_fold(&node, &expansion->plan->arena, &folded, expansion->error));
+    if (folded && expansion->open_loops && !(node.op->flags & PNN_OP_VIEW))
+        expansion->looped_work = pnn_add_sizes(expansion->looped_work, pnn_node_work(&node));
     if (folded) return PNN_OK;
     if (!must_fold) return keep_node(expansion, &node);
     pnn_error_set(expansion->error, "its operands do not fit it");
@@ -136,12 +160,14 @@ static pnn_status expand_computation(pnn_expansion *expansion, const scope *with
     return PNN_BAD_MODEL;
 }
 
-/* Within a loop, blocks once unrolling has cost too many nodes, or too much in folded constants. */
+/* Within a loop, blocks once unrolling has cost too many nodes, or too much room or work in
+ * folding. */
 static pnn_status spend(pnn_expansion *expansion, size_t nodes) {
     if (expansion->open_loops == 0) return PNN_OK;
     const pnn_arena *arena = &expansion->plan->arena;
     expansion->looped_nodes += nodes;
     expansion->is_blocked = expansion->looped_nodes > MOST_LOOPED_NODES ||
+                            expansion->looped_work > MOST_LOOPED_WORK ||
                             arena->bytes - expansion->bytes_before_loops >
                                 pnn_min(MOST_LOOPED_BYTES, arena->environment->memory_limit / 4);
     return PNN_OK;
@@ -152,11 +178,11 @@ static pnn_status expand_node(pnn_expansion *expansion, const scope *within, con
 /* `results` may be `arguments`. */
 static pnn_status inline_body(pnn_expansion *expansion, const pnn_graph *body,
                               pnn_tensor *const *arguments, pnn_tensor **results) {
-    scope inner = {body, pnn_arena_array(expansion->temporary, pnn_tensor *, body->tensor_count)};
-    if (!inner.copies) return pnn_out_of_memory(expansion->error);
+    scope inner;
+    PNN_TRY(open_scope(expansion, body, &inner));
     for (size_t i = 0; i < body->input_count; i++) {
         PNN_TRY(pnn_check_argument(body, i, &arguments[i]->info.shape, expansion->error));
-        inner.copies[body->inputs[i].tensor->index] = arguments[i];
+        PNN_TRY(set_copy(expansion, &inner, body->inputs[i].tensor, arguments[i]));
     }
     for (size_t i = 0; i < body->node_count; i++) {
         pnn_status status = expand_node(expansion, &inner, body->nodes[i]);
@@ -205,7 +231,7 @@ static pnn_status expand_control(pnn_expansion *expansion, const scope *within,
             inline_body(expansion, node->bodies[holds ? PNN_THEN : PNN_ELSE], values + 1, values));
     }
     for (size_t i = 0; i < node->output_count; i++)
-        within->copies[node->outputs[i]->index] = values[i];
+        PNN_TRY(set_copy(expansion, within, node->outputs[i], values[i]));
     return PNN_OK;
 }
 
@@ -230,7 +256,7 @@ static pnn_status add_outputs(pnn_expansion *expansion, const scope *top) {
         for (size_t i = 0; i < source->nodes[n]->output_count; i++) {
             const pnn_tensor *tensor = source->nodes[n]->outputs[i];
             if (!tensor->uses || tensor->last_use < plan->end_node) continue;
-            pnn_port port = {.name = tensor->info.name, .tensor = top->copies[tensor->index]};
+            pnn_port port = {.name = tensor->info.name, .tensor = copy_of(top, tensor)};
             PNN_TRY(
                 add_binding(expansion, true, port, (pnn_form){.is_private = true}, tensor->index));
         }
@@ -241,8 +267,8 @@ static pnn_status add_outputs(pnn_expansion *expansion, const scope *top) {
 static pnn_status expand_segment(pnn_expansion *expansion) {
     pnn_plan *plan = expansion->plan;
     const pnn_graph *source = plan->key.graph;
-    scope top = {source, pnn_arena_array(expansion->temporary, pnn_tensor *, source->tensor_count)};
-    if (!top.copies) return pnn_out_of_memory(expansion->error);
+    scope top;
+    PNN_TRY(open_scope(expansion, source, &top));
     bool is_request = pnn_is_request_key(&plan->key);
     for (size_t i = 0; is_request && i < source->input_count; i++) {
         PNN_TRY(add_input(expansion, &top, source->inputs[i], i));
@@ -267,7 +293,8 @@ static pnn_status expand_segment(pnn_expansion *expansion) {
 pnn_status pnn_expand(pnn_plan *plan, const pnn_plan_key *key, pnn_arena *temporary,
                       pnn_error *error) {
     plan->end_node = key->graph->node_count;
-    bool *was_read = pnn_arena_array(temporary, bool, key->graph->input_count);
+    bool *was_read =
+        pnn_arena_array(temporary, bool, pnn_is_request_key(key) ? key->graph->input_count : 0);
     if (!was_read) return pnn_out_of_memory(error);
     for (;;) {
         pnn_expansion expansion = {

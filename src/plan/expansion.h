@@ -20,6 +20,7 @@ typedef struct pnn_expansion {
     size_t open_loops;
     size_t bytes_before_loops; /* In the arena, when the outermost open loop began. */
     size_t looped_nodes;       /* Met in unrolled loops so far. */
+    size_t looped_work;        /* Of the nodes that were folded in them. */
     bool is_blocked;           /* By a value that only running can give. */
 } pnn_expansion;
 
