@@ -31,7 +31,7 @@ static pnn_status push(pnn_flow *flow, const pnn_graph *graph, pnn_error *error)
         flow->frames[graph->index] = frame;
     }
     frame->caller = flow->top;
-    frame->position = 0;
+    frame->position = frame->swept = 0;
     frame->is_at_control = false;
     frame->deadline_ns = flow->top ? flow->top->loop_deadline_ns : UINT64_MAX;
     flow->top = frame;
@@ -190,7 +190,8 @@ pnn_status pnn_flow_next(pnn_context *context, pnn_request *request, const pnn_s
     pnn_flow *flow = context->flow;
     *instance = NULL;
     for (;;) {
-        const pnn_frame *frame = flow->top;
+        pnn_frame *frame = flow->top;
+        pnn_frame_sweep(frame);
         pnn_stop limits = pnn_flow_stop(flow, *stop);
         PNN_TRY(pnn_stop_if_due(&limits, error));
         if (frame->is_at_control)

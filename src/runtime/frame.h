@@ -15,6 +15,7 @@ typedef struct pnn_frame {
     const pnn_graph *graph;
     struct pnn_frame *caller;
     size_t position;
+    size_t swept;              /* What only earlier nodes needed has been let go. */
     bool is_at_control;        /* The node at `position` is to be stepped through. */
     uint64_t deadline_ns;      /* Of the loops around it. */
     uint64_t loop_deadline_ns; /* The same, for its bodies. */
@@ -35,6 +36,19 @@ static inline void pnn_frame_set(const pnn_frame *frame, size_t tensor, pnn_valu
     if (frame->cells[tensor]) frame->cells[tensor]->holders--;
     frame->forms[tensor] = value.form;
     frame->cells[tensor] = value.cell;
+}
+
+/* Lets go of the values that no node from `position` on reads, so that their cells are reused. */
+static inline void pnn_frame_sweep(pnn_frame *frame) {
+    for (; frame->swept < frame->position; frame->swept++) {
+        const pnn_node *node = frame->graph->nodes[frame->swept];
+        for (size_t i = 0; i < node->input_count + node->output_count; i++) {
+            const pnn_tensor *tensor =
+                i < node->input_count ? node->inputs[i] : node->outputs[i - node->input_count];
+            if (tensor && tensor->last_use <= frame->swept && frame->cells[tensor->index])
+                pnn_frame_set(frame, tensor->index, (pnn_value){0});
+        }
+    }
 }
 
 static inline void pnn_frame_clear(const pnn_frame *frame) {
