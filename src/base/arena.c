@@ -15,8 +15,16 @@ struct pnn_arena_block {
     _Alignas(PNN_ALIGNMENT) char memory[];
 };
 
-static bool has_room(const pnn_arena *arena, size_t bytes) {
-    return pnn_add_sizes(arena->bytes, bytes) <= arena->environment->memory_limit;
+static bool has_room(pnn_arena *arena, size_t bytes) {
+    arena->wanted_bytes = pnn_add_sizes(arena->bytes, bytes);
+    return arena->wanted_bytes <= arena->environment->memory_limit;
+}
+
+pnn_status pnn_arena_explain(const pnn_arena *arena, pnn_status status, const char *what,
+                             pnn_error *error) {
+    if (status == PNN_OUT_OF_MEMORY)
+        PNN_TRY(pnn_check_memory_limit(arena->environment, arena->wanted_bytes, what, error));
+    return status;
 }
 
 static void link_block(pnn_arena *arena, pnn_arena_block *block) {

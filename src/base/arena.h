@@ -13,8 +13,9 @@ typedef struct pnn_arena {
     pnn_arena_block *blocks;
     char *next;
     size_t room;
-    size_t bytes;       /* Taken from the allocator so far. */
-    pnn_mappings files; /* Optional: those that its contents are computed from. */
+    size_t bytes;        /* Taken from the allocator so far. */
+    size_t wanted_bytes; /* The same, with the last block that it asked for. */
+    pnn_mappings files;  /* Optional: those that its contents are computed from. */
 } pnn_arena;
 
 /* Zeroed memory for `count` elements, aligned to PNN_ALIGNMENT if it is at least that long. NULL if
@@ -41,6 +42,10 @@ bool pnn_arena_move(pnn_arena *from, pnn_arena *to, const void *memory);
 
 /* Counts the large allocations, and lists them unless `list` is NULL. */
 size_t pnn_arena_list_large(const pnn_arena *arena, pnn_bytes *list);
+
+/* Passes `status` on, but names the memory limit if that is why the arena ran out. */
+PNN_CHECKED pnn_status pnn_arena_explain(const pnn_arena *arena, pnn_status status,
+                                         const char *what, pnn_error *error);
 
 /* Of all that it holds now. */
 PNN_CHECKED pnn_status pnn_arena_lock(const pnn_arena *arena, pnn_error *error);

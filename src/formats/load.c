@@ -49,7 +49,7 @@ static pnn_status read_source(pnn_builder *builder, const pnn_source *source,
                         source->length);
     for (const format *each = formats; each->recognize; each++) {
         if (!each->recognize(source)) continue;
-        PNN_TRY(each->read(builder, source, options, error));
+        PNN_TRY(pnn_builder_explain(builder, each->read(builder, source, options, error), error));
         return pnn_builder_finish(builder, model, error);
     }
     return pnn_fail(error, PNN_BAD_MODEL, "%s", unrecognized);

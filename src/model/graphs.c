@@ -110,12 +110,20 @@ static pnn_status complete(pnn_builder *builder) {
     return pnn_program_describe(program, arena, error);
 }
 
+pnn_status pnn_builder_explain(const pnn_builder *builder, pnn_status status, pnn_error *error) {
+    status = pnn_arena_explain(&builder->temporary, status, "loading", error);
+    return builder->model ? pnn_arena_explain(&builder->model->arena, status, "the model", error)
+                          : status;
+}
+
 pnn_status pnn_builder_finish(pnn_builder *builder, pnn_model **model, pnn_error *error) {
     if (model) *model = NULL;
     if (!builder || !model)
         return pnn_fail(error, PNN_INVALID_ARGUMENT, "`builder` or `model` is NULL");
     if (pnn_current_draft(builder)) builder->status = complete(builder);
-    if (builder->status != PNN_OK) return pnn_fail(error, builder->status, "%s", builder->message);
+    if (builder->status != PNN_OK)
+        return pnn_builder_explain(builder,
+                                   pnn_fail(error, builder->status, "%s", builder->message), error);
     *model = builder->model;
     builder->model = NULL;
     builder->status =

@@ -55,4 +55,8 @@ PNN_CHECKED pnn_status pnn_builder_open_memory(pnn_builder *builder, const void 
  * fails the builder. */
 void *pnn_builder_temporary(pnn_builder *builder, size_t count, size_t size);
 
+/* As pnn_arena_explain, for the builder's arenas. */
+PNN_CHECKED pnn_status pnn_builder_explain(const pnn_builder *builder, pnn_status status,
+                                           pnn_error *error);
+
 #endif

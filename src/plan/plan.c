@@ -74,6 +74,8 @@ pnn_status pnn_plan_create(const pnn_environment *environment, const pnn_plan_ke
     if (!planner.plan) return pnn_out_of_memory(error);
     planner.plan->arena.environment = environment;
     pnn_status status = build(&planner, key, error);
+    status = pnn_arena_explain(&planner.temporary, status, "planning", error);
+    status = pnn_arena_explain(&planner.plan->arena, status, "the plan", error);
     pnn_uploads_finish(&planner.plan->constants);
     pnn_arena_free(&planner.temporary);
     if (status == PNN_OK)

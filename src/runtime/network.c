@@ -25,6 +25,8 @@ pnn_status pnn_network_prepare(const pnn_model *model, const pnn_network_options
 
     pnn_arena temporary = {.environment = environment};
     pnn_status status = pnn_network_build(made, model, &chosen, &temporary, error);
+    status = pnn_arena_explain(&temporary, status, "preparing", error);
+    status = pnn_arena_explain(&made->arena, status, "the network", error);
     pnn_arena_free(&temporary);
     if (status == PNN_OK)
         *network = made;
