@@ -531,6 +531,11 @@ typedef struct pnn_context_options {
     void (*observe)(void *user, const pnn_node_info *node, const pnn_tensor_info *tensor,
                     const void *data);
     void *observe_user;
+    /* Its kernels take denormal floats as zero and give zero for them, since some processors are
+     * many times slower on those. Every thread that works on a run does so, and gets its own mode
+     * back. Otherwise, and for rounding, a run has the mode of the thread that runs or submits it.
+     */
+    bool flush_denormals;
 } pnn_context_options;
 
 PNN_API PNN_CHECKED pnn_status pnn_context_create(pnn_network *network,

@@ -6,6 +6,13 @@
 
 #include <stdint.h>
 
+/* The bits of a mode that make zeros of denormal operands and results. */
+#ifdef __x86_64__
+#define PNN_FLUSHING_MODE 0x8040U
+#else
+#define PNN_FLUSHING_MODE 0x1000000U
+#endif
+
 static inline uint64_t pnn_float_mode(void) {
     uint64_t mode = 0;
 #ifdef __x86_64__
@@ -20,7 +27,7 @@ static inline uint64_t pnn_float_mode(void) {
 static inline void pnn_set_float_mode(uint64_t mode) {
     if (mode == pnn_float_mode()) return;
 #ifdef __x86_64__
-    __builtin_ia32_ldmxcsr((unsigned)mode);
+    __builtin_ia32_ldmxcsr((unsigned)mode | (__builtin_ia32_stmxcsr() & 0x3fU));
 #elif defined(__aarch64__)
     __asm__ volatile("msr fpcr, %0" : : "r"(mode));
 #endif

@@ -23,6 +23,7 @@ pnn_status pnn_context_create(pnn_network *network, const pnn_context_options *o
                           .pool = chosen.pool,
                           .profile = chosen.profile,
                           .lock_memory = chosen.lock_memory,
+                          .flush_denormals = chosen.flush_denormals,
                           .dump_tensors = chosen.dump_tensors,
                           .observe = chosen.observe,
                           .observe_user = chosen.observe_user,

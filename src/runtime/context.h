@@ -13,6 +13,7 @@ struct pnn_context {
     pnn_pool *pool;
     bool profile;
     bool lock_memory;
+    bool flush_denormals;
     bool dump_tensors;
     void (*observe)(void *user, const pnn_node_info *node, const pnn_tensor_info *tensor,
                     const void *data);

@@ -1,5 +1,6 @@
 #include "runtime/run.h"
 
+#include "base/float_mode.h"
 #include "base/pool.h"
 #include "base/sizes.h"
 #include "runtime/dump.h"
@@ -113,13 +114,23 @@ static pnn_status walk_steps(pnn_active_run *run, const pnn_stop *stop, pnn_erro
     return PNN_OK;
 }
 
+/* Planning keeps the caller's mode, since other contexts share what it folds. */
+static pnn_status walk_segment(pnn_active_run *run, const pnn_stop *stop, pnn_error *error) {
+    if (!run->context->flush_denormals) return walk_steps(run, stop, error);
+    uint64_t mode = pnn_float_mode();
+    pnn_set_float_mode(mode | PNN_FLUSHING_MODE);
+    pnn_status status = walk_steps(run, stop, error);
+    pnn_set_float_mode(mode);
+    return status;
+}
+
 static pnn_status walk_segments(pnn_active_run *run, pnn_error *error) {
     pnn_context *context = run->context;
     pnn_stop stop = {&context->state, run->cancelled, pnn_run_deadline(run)};
-    if (run->instance->plan->is_whole) PNN_TRY(walk_steps(run, &stop, error));
+    if (run->instance->plan->is_whole) PNN_TRY(walk_segment(run, &stop, error));
     while (run->instance && !run->instance->plan->is_whole) {
         pnn_stop limits = pnn_flow_stop(context->flow, stop);
-        PNN_TRY(walk_steps(run, &limits, error));
+        PNN_TRY(walk_segment(run, &limits, error));
         PNN_TRY(pnn_flow_next(context, run->request, &stop, &run->instance, error));
         run->position = 0;
         if (run->instance && must_yield(run)) return PNN_PENDING;

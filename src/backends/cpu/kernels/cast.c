@@ -1,5 +1,5 @@
 /* Between float32 and the types that only store: float16, bfloat16 and bool. No denormal float32 is
- * computed with, since a run flushes those. */
+ * computed with, since a run may flush those. */
 #include "backends/cpu/kernels/elements.h"
 
 enum { INFINITE = 0x7f800000, QUIET = 0x400000, REBIAS = (127 - 15) << 23 };
