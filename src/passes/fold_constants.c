@@ -20,9 +20,3 @@ pnn_status pnn_fold_constants_except(pnn_graph *graph, const pnn_op *kept, pnn_a
 pnn_status pnn_fold_constants(pnn_graph *graph, pnn_arena *arena, pnn_error *error) {
     return pnn_fold_constants_except(graph, NULL, arena, error);
 }
-
-pnn_status pnn_align_constants(pnn_graph *graph, pnn_arena *arena, pnn_error *error) {
-    for (size_t i = 0; i < graph->tensor_count; i++)
-        if (graph->tensors[i]->uses) PNN_TRY(pnn_tensor_align(graph->tensors[i], arena, error));
-    return PNN_OK;
-}

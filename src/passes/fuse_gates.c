@@ -1,25 +1,22 @@
+#include "passes/arithmetic.h"
 #include "passes/edit.h"
-#include "passes/match.h"
 #include "passes/passes.h"
 
-static bool is_near(const pnn_tensor *tensor, const pnn_tensor *x, double wanted) {
-    double number;
-    return pnn_match_scalar(tensor, &number) && tensor->info.shape.rank <= x->info.shape.rank &&
-           fabs(number - wanted) <= 1e-6 * wanted;
-}
+static bool is_near(double number, double wanted) { return fabs(number - wanted) <= 1e-6 * wanted; }
 
 /* The other operand of a commutative node, one of whose operands is about that number. */
-static pnn_tensor *beside(const pnn_node *node, double number) {
-    for (size_t side = 0; node && side < 2; side++)
-        if (is_near(node->inputs[side], node->inputs[1 - side], number))
-            return node->inputs[1 - side];
-    return NULL;
+static pnn_tensor *beside(const pnn_node *node, double wanted) {
+    double number;
+    pnn_tensor *other = pnn_beside_number(node, &number);
+    return other && is_near(number, wanted) ? other : NULL;
 }
 
 /* The tensor that this is a sixth of. */
 static pnn_tensor *times_six(const pnn_tensor *tensor) {
     const pnn_node *node = pnn_writer(tensor, &pnn_op_divide);
-    if (pnn_is_unclamped(node) && is_near(node->inputs[1], node->inputs[0], 6))
+    double divisor;
+    if (pnn_is_unclamped(node) && pnn_match_number(node->inputs[1], node->inputs[0], &divisor) &&
+        is_near(divisor, 6))
         return node->inputs[0];
     node = pnn_writer(tensor, &pnn_op_multiply);
     return pnn_is_unclamped(node) ? beside(node, 1.0 / 6) : NULL;

@@ -1,22 +1,17 @@
-#include "graph/evaluate.h"
 #include "ops/elementwise/elements.h"
+#include "passes/match.h"
 #include "passes/passes.h"
-
-static bool is_real(const pnn_node *node, const pnn_op *op) {
-    return node && node->op == op && !node->is_faulty && pnn_is_real(pnn_output(node)->type) &&
-           !pnn_node_check(node);
-}
 
 pnn_status pnn_fuse_log_sum_exp(pnn_graph *graph, pnn_arena *arena, pnn_error *error) {
     (void)arena;
     (void)error;
     for (size_t i = 0; i < graph->node_count; i++) {
         const pnn_node *logarithm = graph->nodes[i];
-        if (!is_real(logarithm, &pnn_op_log) || logarithm->inputs[0]->uses != 1) continue;
-        pnn_node *sum = logarithm->inputs[0]->writer;
-        if (!is_real(sum, &pnn_op_reduce_sum)) continue;
-        const pnn_node *exponential = sum->inputs[0]->writer;
-        if (!is_real(exponential, &pnn_op_exp)) continue;
+        if (logarithm->op != &pnn_op_log || !pnn_is_real(pnn_output(logarithm)->type)) continue;
+        pnn_node *sum = pnn_sole_writer(pnn_operand(pnn_any_writer(logarithm->outputs[0]), 0),
+                                        &pnn_op_reduce_sum);
+        const pnn_node *exponential = pnn_writer(pnn_operand(sum, 0), &pnn_op_exp);
+        if (!sum || !exponential) continue;
 
         sum->op = &pnn_op_reduce_log_sum_exp;
         sum->info.name = sum->op->name;

@@ -38,6 +38,13 @@ static inline pnn_storage *pnn_storage_of(const pnn_planner *planner, const pnn_
     return planner->storage[tensor->index].owner;
 }
 
+static inline pnn_location pnn_in_binding(size_t binding) {
+    return (pnn_location){.kind = PNN_IN_BINDING, .binding = binding};
+}
+
+PNN_CHECKED pnn_status pnn_new_replica(pnn_planner *planner, pnn_location location, size_t bytes,
+                                       pnn_replica **replica, pnn_error *error);
+
 /* Says where the constants, inputs and outputs lie, and leaves in the graph only the nodes that a
  * backend must compute. */
 PNN_CHECKED pnn_status pnn_plan_storage(pnn_planner *planner, pnn_error *error);

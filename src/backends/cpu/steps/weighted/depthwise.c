@@ -55,15 +55,16 @@ static void fill(const pnn_kernels *kernels, const pnn_node *node, pnn_weight_fo
     }
 }
 
+static pnn_late_weights weights_of(const pnn_kernels *kernels, const pnn_node *node) {
+    return (pnn_late_weights){node, kernels, fill, packing_of(node),
+                              .weight_bytes = weight_bytes(kernels, node)};
+}
+
 static pnn_status pack(const pnn_kernels *kernels, const pnn_node *node, pnn_packer *packer,
                        pnn_error *error) {
     if (pnn_cpu_check_constant_weights(node)) return PNN_OK;
-    pnn_packing packing = packing_of(node);
-    void *packed;
-    PNN_TRY(
-        pnn_cpu_begin_packing(node, packing, weight_bytes(kernels, node), packer, &packed, error));
-    fill(kernels, node, packing.form, packed);
-    return PNN_OK;
+    pnn_late_weights weights = weights_of(kernels, node);
+    return pnn_pack_early(&weights, packer, error);
 }
 
 /* Stages the input rows from `first` up to `end`. */
@@ -139,8 +140,7 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
     if (pnn_cpu_packing(node))
         step.row.weights = pnn_cpu_packed_weights(node, &(pnn_requantization){0});
     else
-        step.late =
-            (pnn_late_weights){node, cpu->kernels, fill, packing_of(node), .weight_bytes = bytes};
+        step.late = weights_of(cpu->kernels, node);
     bool is_staged = step.multiplier > 1;
     step.row_stride = is_staged ? (size_t)window.x.input * channels : (size_t)window.row_stride;
     step.row.row_stride = (size_t)window.y.dilation * step.row_stride;

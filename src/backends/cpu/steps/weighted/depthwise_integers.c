@@ -65,15 +65,16 @@ static void fill(const pnn_kernels *kernels, const pnn_node *node, pnn_weight_fo
     }
 }
 
+static pnn_late_weights weights_of(const pnn_kernels *kernels, const pnn_node *node) {
+    return (pnn_late_weights){node, kernels, fill, packing_of(node),
+                              .weight_bytes = weight_bytes(kernels, node)};
+}
+
 static pnn_status pack(const pnn_kernels *kernels, const pnn_node *node, pnn_packer *packer,
                        pnn_error *error) {
     if (pnn_cpu_check_constant_weights(node)) return PNN_OK;
-    pnn_packing packing = packing_of(node);
-    void *packed;
-    PNN_TRY(
-        pnn_cpu_begin_packing(node, packing, weight_bytes(kernels, node), packer, &packed, error));
-    fill(kernels, node, packing.form, packed);
-    return PNN_OK;
+    pnn_late_weights weights = weights_of(kernels, node);
+    return pnn_pack_early(&weights, packer, error);
 }
 
 static const int16_t *repeat_each(const int16_t *from, int16_t *to, size_t count, size_t times) {
@@ -174,8 +175,7 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
     if (pnn_cpu_packing(node))
         step.band.weights = pnn_cpu_packed_weights(node, &step.band.requantization);
     else
-        step.late = (pnn_late_weights){node, cpu->kernels, fill, packing_of(node),
-                                       .weight_bytes = weight_bytes(cpu->kernels, node)};
+        step.late = weights_of(cpu->kernels, node);
     size_t scratch_bytes = read_in_place(node, &step);
     if (!scratch_bytes) scratch_bytes = read_staged(cpu, node, &step);
     scratch_bytes = pnn_late_place(&step.late, scratch_bytes);

@@ -12,6 +12,14 @@ const char *pnn_cpu_check_weights(const pnn_node *node) {
                : NULL;
 }
 
+pnn_status pnn_pack_early(const pnn_late_weights *weights, pnn_packer *packer, pnn_error *error) {
+    void *packed;
+    PNN_TRY(pnn_cpu_begin_packing(weights->node, weights->packing, weights->weight_bytes, packer,
+                                  &packed, error));
+    weights->fill(weights->kernels, weights->node, weights->packing.form, packed);
+    return PNN_OK;
+}
+
 static size_t block_bytes(const pnn_late_weights *late) {
     return pnn_add_sizes(pnn_scaling_bytes(late->node, late->packing.places), late->weight_bytes);
 }

@@ -21,6 +21,10 @@ typedef struct pnn_late_weights {
 /* Whether the node's weights can be packed, when preparing or else at run time. */
 const char *pnn_cpu_check_weights(const pnn_node *node);
 
+/* Packs the same when preparing, for a node whose weights and bias are constants. */
+PNN_CHECKED pnn_status pnn_pack_early(const pnn_late_weights *weights, pnn_packer *packer,
+                                      pnn_error *error);
+
 /* Puts them after the step's own scratch, and returns how much that makes. */
 size_t pnn_late_place(pnn_late_weights *late, size_t scratch_bytes);
 

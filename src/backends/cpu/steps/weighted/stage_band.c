@@ -2,9 +2,10 @@
 
 #include "backends/cpu/steps/weighted/staging.h"
 
-pnn_row_encoding pnn_image_encoding(const pnn_kernels *kernels, const pnn_window *window,
-                                    const float *input, int64_t image,
-                                    pnn_input_quantization kind) {
+/* How a dynamic-range node quantises one image of `input`. */
+static pnn_row_encoding image_encoding(const pnn_kernels *kernels, const pnn_window *window,
+                                       const float *input, int64_t image,
+                                       pnn_input_quantization kind) {
     size_t length = (size_t)(window->x.input * window->input_channels);
     size_t rows = (size_t)window->y.input;
     if (kind == PNN_INPUT_WHOLE) {
@@ -190,7 +191,7 @@ void pnn_stage_band(const pnn_staging *staging, const pnn_task *task, int64_t im
     if (staging->arithmetic == PNN_ARITHMETIC_DYNAMIC && !is_lines &&
         !pnn_holds_encoding(held, image, staging->quantization))
         held->encoding =
-            pnn_image_encoding(staging->kernels, window, input, image, staging->quantization);
+            image_encoding(staging->kernels, window, input, image, staging->quantization);
     *held = (pnn_staged){image, row, rows, held->encoding};
 
     stager from = {staging, input, image, held->encoding};

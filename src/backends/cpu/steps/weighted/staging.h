@@ -89,8 +89,4 @@ void pnn_staging_begin(const pnn_staging *staging, const pnn_task *task);
 void pnn_stage_band(const pnn_staging *staging, const pnn_task *task, int64_t image, int64_t row,
                     size_t rows, pnn_gemm *gemm);
 
-/* How a dynamic-range node quantises one image of `input`. */
-pnn_row_encoding pnn_image_encoding(const pnn_kernels *kernels, const pnn_window *window,
-                                    const float *input, int64_t image, pnn_input_quantization kind);
-
 #endif

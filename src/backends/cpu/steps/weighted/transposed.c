@@ -125,16 +125,20 @@ static void fill(const pnn_kernels *kernels, const pnn_node *node, pnn_weight_fo
     }
 }
 
+static pnn_late_weights weights_of(const pnn_kernels *kernels, const pnn_node *node,
+                                   pnn_weight_form form) {
+    pnn_packing packing = packing_of(node);
+    packing.form = form;
+    return (pnn_late_weights){node, kernels, fill, packing,
+                              .weight_bytes = weight_bytes(kernels, node, form)};
+}
+
 static pnn_status pack(const pnn_kernels *kernels, const pnn_node *node, pnn_packer *packer,
                        pnn_error *error) {
     if (pnn_cpu_check_constant_weights(node)) return PNN_OK;
-    pnn_packing packing = packing_of(node);
-    packing.form = pnn_prefer_quads(kernels, node, packing.form);
-    void *packed;
-    PNN_TRY(pnn_cpu_begin_packing(node, packing, weight_bytes(kernels, node, packing.form), packer,
-                                  &packed, error));
-    fill(kernels, node, packing.form, packed);
-    return PNN_OK;
+    pnn_late_weights weights =
+        weights_of(kernels, node, pnn_prefer_quads(kernels, node, packing_of(node).form));
+    return pnn_pack_early(&weights, packer, error);
 }
 
 static void run_band(const transposed_step *step, const pnn_task *task, const constants *packed,
@@ -228,9 +232,7 @@ static pnn_status plan(const pnn_cpu_planner *cpu, const pnn_cpu_group *group, p
     if (pnn_cpu_packing(node))
         step.packed.weights = pnn_cpu_packed_weights(node, &step.packed.requantization);
     else
-        step.late = (pnn_late_weights){node, cpu->kernels, fill, packing_of(node),
-                                       .weight_bytes =
-                                           weight_bytes(cpu->kernels, node, packing_of(node).form)};
+        step.late = weights_of(cpu->kernels, node, packing_of(node).form);
     pnn_window phases = step.window;
     phases.y = phase_axis(&step.window.y);
     phases.x = phase_axis(&step.window.x);
