@@ -66,6 +66,31 @@ def test_blockwise_int4_weights(choices, backend, rng):
     assert_agree({"output": run(file, backend, source)}, [expected])
 
 
+def with_block_fields(**fields):
+    file = blockwise()
+    vars(file.graph.tensors[1].quantization.details).update(fields)
+    return file
+
+
+@pytest.mark.parametrize(
+    "fields", [{"blockShape": [1, 32], "blockSize": size} for size in (0, 64)] + [{"zeroPoints": 0}]
+)
+def test_blocks_may_be_described_in_other_ways(fields, backend, rng):
+    source = random_values(rng, np.float32, (3, 192))
+    expected = run(blockwise(), backend, source)
+    np.testing.assert_array_equal(run(with_block_fields(**fields), backend, source), expected)
+
+
+def zero_points_first():
+    """An index of 0 is the field's default, and so is not written."""
+    file = blockwise(zero_point=1)
+    tensors, details = file.graph.tensors, file.graph.tensors[1].quantization.details
+    place, details.zeroPoints = details.zeroPoints, 0
+    tensors[0], tensors[place] = tensors[place], tensors[0]
+    file.graph.inputs[0] = file.graph.operators[0].inputs[0] = place
+    return file
+
+
 @pytest.mark.parametrize("kind", ["INT4", "INT2"])
 @pytest.mark.parametrize("block", [32, 64])
 def test_blockwise_embeddings(block, kind, backend):
@@ -155,6 +180,8 @@ def mediapipe(fields):
         (blockwise(scale_count=53), "a constant scale for each whole block"),
         (blockwise(block=54, scale_count=32), "a constant scale for each whole block"),
         (blockwise(zero_point=1), "blockwise weights have zero points"),
+        (zero_points_first(), "blockwise weights have zero points"),
+        (with_block_fields(blockShape=[2, 16]), "each whole block of a row"),
         (mediapipe(bytes(12)), "not a padding and two strides"),
     ],
 )
