@@ -63,6 +63,19 @@ def test_old_clip_and_dropout_have_attributes():
 
 
 @pytest.mark.parametrize(
+    ("opset", "dtype"), [(7, "float32"), (13, "float16"), (13, "float32"), (13, "float64")]
+)
+def test_clip_without_a_bound_stops_at_the_end_of_the_finite_range(opset, dtype):
+    graph = Graph(opset)
+    x, one = graph.input(dtype, [3]), graph.constant(1, dtype)
+    graph.output(graph.node("Clip", x))
+    graph.output(graph.node("Clip", x, one) if opset > 10 else graph.node("Clip", x, min=1.0))
+    largest = np.finfo(dtype).max
+    outputs = run(graph, np.array([-np.inf, np.inf, np.nan], dtype))
+    np.testing.assert_equal(outputs, [[-largest, largest, np.nan], [1, largest, np.nan]])
+
+
+@pytest.mark.parametrize(
     ("dtype", "lowest", "highest"),
     [("float32", 2, -1), ("int8", -3, 100), ("int64", -(2**60) - 1, 2**60 + 1), ("uint64", 1, 9)],
 )

@@ -1,4 +1,5 @@
 /* Activations that have attributes, or that are made of several operators. */
+#include <float.h>
 #include <math.h>
 
 #include "formats/onnx/lower/elementwise.h"
@@ -29,10 +30,22 @@ static bool read_bound(const pnn_onnx_node *node, pnn_onnx_value value, float *b
     return *bound == number && (is_float32 || fabs(number) < 0x1p24);
 }
 
+/* A bound that is left out is the end of the type's finite range. 0 for integers. */
+static double largest_real(pnn_onnx_type type) {
+    if (type == ONNX_FLOAT16) return 0x1.ffcp15;
+    if (type == ONNX_BFLOAT16) return 0x1.fep127;
+    return type == ONNX_DOUBLE ? DBL_MAX : type == ONNX_FLOAT ? FLT_MAX : 0;
+}
+
 void pnn_onnx_clip(pnn_onnx_node *node) {
     pnn_onnx_value x = node->inputs[0];
-    float lowest = pnn_onnx_float(node, "min", -INFINITY);
-    float highest = pnn_onnx_float(node, "max", INFINITY);
+    float standard = node->opset < 11 ? FLT_MAX : INFINITY;
+    float lowest = pnn_onnx_float(node, "min", -standard);
+    float highest = pnn_onnx_float(node, "max", standard);
+    double largest = node->opset < 11 ? 0 : largest_real(x.type);
+    for (size_t i = 1; largest > 0 && i <= 2; i++)
+        if (!node->inputs[i].id)
+            node->inputs[i] = pnn_onnx_scalar(node, x.type, i == 1 ? -largest : largest);
     if (read_bound(node, node->inputs[1], &lowest) && read_bound(node, node->inputs[2], &highest)) {
         node->outputs[0] = APPLY_WITH(node, "clamp", CLAMP(fminf(lowest, highest), highest), x);
         return;
