@@ -80,7 +80,8 @@ PNN_UNARY_OP(tanh, NULL, tanh(x), .sixteen_bit = pnn_quantized_tanh, .gives_q15 
 PNN_UNARY_OP(swish, NULL, x / (1 + exp(-x)), );
 PNN_UNARY_OP(hard_swish, NULL, fmin(fmax(x + 3, REAL(0)), REAL(6)) * x / 6,
              .eight_bit = pnn_quantized_hard_swish);
-PNN_UNARY_OP(gelu, NULL, x / 2 * erfc(REAL(-M_SQRT1_2) * x), .interpolates = true);
+PNN_UNARY_OP(gelu, NULL, x == -INFINITY ? 0 : x / 2 * erfc(REAL(-M_SQRT1_2) * x),
+             .interpolates = true);
 
 static float gelu_by_tanh(float x) {
     return x / 2 * (1 + tanh(REAL(M_2_SQRTPI / M_SQRT2) * (x + REAL(0.044715) * x * x * x)));

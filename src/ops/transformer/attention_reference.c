@@ -63,7 +63,7 @@ static void attend(const query *at, size_t unit) {
     }
     for (size_t i = 0; i < attention->width; i++) {
         double value = sum == 0 ? attention->unattended : 0;
-        for (size_t key = span.begin; key < span.end; key++)
+        for (size_t key = span.begin; sum != 0 && key < span.end; key++)
             value += weights[key] * element(at, VALUES, key, i);
         pnn_real_output(call, 0, locate(at, OUTPUT, at->row, i), value);
     }
