@@ -56,8 +56,8 @@ static pnn_status infer_outputs(pnn_node *node, pnn_error *error) {
         const pnn_tensor_info *info = &node->outputs[i]->info;
         const pnn_shape *shape = &info->shape;
         if (!pnn_shape_is_valid(shape))
-            return pnn_fail(error, PNN_LIMIT_EXCEEDED, "the output's shape %s is too large",
-                            pnn_shape_text(shape).text);
+            return pnn_fail(error, PNN_LIMIT_EXCEEDED, "the output's shape %s is too large: %s",
+                            pnn_shape_text(shape).text, PNN_SHAPE_LIMITS);
         const pnn_quantization *quantization = &info->quantization;
         if (quantization->count > 1 && shape->rank != PNN_OPEN &&
             (quantization->axis >= shape->rank ||

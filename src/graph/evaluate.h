@@ -4,6 +4,9 @@
 
 #include "graph/graph.h"
 
+/* For messages about a shape that is not valid. */
+#define PNN_SHAPE_LIMITS "the limits are 2147483647 for a dimension, and under 2^59 elements"
+
 /* Sets the outputs' shapes as far as they can be known. Where the inputs do not say enough, the
  * ranks are open. The message names the node. */
 PNN_CHECKED pnn_status pnn_node_infer(pnn_node *node, pnn_error *error);

@@ -42,9 +42,13 @@ pnn_status pnn_verify_tensor(const pnn_tensor_info *info, bool is_computed, pnn_
     if (shape->rank > PNN_MAX_RANK)
         return pnn_fail(error, PNN_LIMIT_EXCEEDED, "rank %d passes the limit of %d", shape->rank,
                         PNN_MAX_RANK);
+    bool is_negative = shape->rank < PNN_OPEN;
+    for (int i = 0; i < shape->rank; i++) is_negative |= shape->dims[i] < PNN_OPEN;
+    if (is_negative)
+        return pnn_fail(error, PNN_BAD_MODEL, "shape %s is negative", pnn_shape_text(shape).text);
     if (!pnn_shape_is_valid(shape))
-        return pnn_fail(error, PNN_BAD_MODEL, "shape %s is negative or too large",
-                        pnn_shape_text(shape).text);
+        return pnn_fail(error, PNN_LIMIT_EXCEEDED, "shape %s is too large: %s",
+                        pnn_shape_text(shape).text, PNN_SHAPE_LIMITS);
     const pnn_shape *standard = info->default_shape;
     if (standard && (!pnn_shape_is_valid(standard) || pnn_shape_is_open(standard) ||
                      !pnn_shape_matches(standard, shape)))

@@ -98,7 +98,7 @@ TEST(bad_tensor_is_refused) {
     ASSERT_FAILS(try_input(PLAIN(99), SCALAR), PNN_BAD_MODEL, "99 is not a type");
     ASSERT_FAILS(try_input(FLOAT32, (pnn_shape){.rank = 11}), PNN_LIMIT_EXCEEDED, "rank 11", "10");
     ASSERT_FAILS(try_input(FLOAT32, SHAPE(2, -2)), PNN_BAD_MODEL, "negative");
-    ASSERT_FAILS(try_input(FLOAT32, SHAPE(INT32_MAX, INT32_MAX, INT32_MAX)), PNN_BAD_MODEL,
+    ASSERT_FAILS(try_input(FLOAT32, SHAPE(INT32_MAX, INT32_MAX, INT32_MAX)), PNN_LIMIT_EXCEEDED,
                  "too large");
     ASSERT_FAILS(try_input(INT8(-1, 0), SCALAR), PNN_BAD_MODEL, "scale -1");
     ASSERT_FAILS(try_input(INT8(INFINITY, 0), SCALAR), PNN_BAD_MODEL, "scale inf");
