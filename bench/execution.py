@@ -37,6 +37,7 @@ FIGURES = {
     "idle": Figure(verdicts.judge_idle, 3, 1000),
     "memory": Figure(verdicts.judge_memory),
     "start": Figure(verdicts.judge_start, 31),
+    "denormals": Figure(verdicts.judge_denormals, 31, 10),
 }
 
 

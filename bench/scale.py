@@ -1,7 +1,7 @@
 """Shows how the cost of each stage grows with a graph, whether that is long or wide.
 
-Each figure is milliseconds of processor time, and the least of a few new processes. Beside it is how
-many times as much a node costs as in the smallest graph: 1 is linear.
+Each figure is milliseconds of processor time, and the least of a few new processes. Beside it is
+how many times as much a node costs as in the smallest graph: 1 is linear.
 """
 
 import argparse

@@ -119,3 +119,18 @@ def judge_start(samples: Samples) -> list[Row]:
         return Row(title, paired_ratio(samples, f"{way}_ran", "cold_ran"), "x", ("<", 1), times)
 
     return [row("cached start / cold start", "cached"), row("  with a token", "token")]
+
+
+def judge_denormals(samples: Samples) -> list[Row]:
+    def row(title: str, way: str) -> Row:
+        flushed, kept = (
+            paired_ratio(samples, f"{way}_{values}", f"{way}_normal")
+            for values in ("flushed", "denormal")
+        )
+        return Row(title, flushed, "x", ("<=", 1.1), f"{kept:.2f} x without flushing")
+
+    return [
+        row("flushed denormals / normal inputs", "alone"),
+        row("  on a pool of two", "pool"),
+        row("  on a queue", "queue"),
+    ]

@@ -21,6 +21,7 @@ void measure_cancel(const settings *given);
 void measure_idle(const settings *given);
 void measure_memory(const settings *given);
 void measure_start(const settings *given);
+void measure_denormals(const settings *given);
 void measure_stages(const settings *given); /* For bench/scale.py. */
 
 #endif

@@ -10,11 +10,11 @@ static const struct {
     const char *name;
     void (*measure)(const settings *given);
 } figures[] = {
-    {"rebound", measure_rebound}, {"round-trip", measure_round_trip},
-    {"streams", measure_streams}, {"overload", measure_overload},
-    {"cancel", measure_cancel},   {"idle", measure_idle},
-    {"memory", measure_memory},   {"start", measure_start},
-    {"stages", measure_stages},
+    {"rebound", measure_rebound},     {"round-trip", measure_round_trip},
+    {"streams", measure_streams},     {"overload", measure_overload},
+    {"cancel", measure_cancel},       {"idle", measure_idle},
+    {"memory", measure_memory},       {"start", measure_start},
+    {"denormals", measure_denormals}, {"stages", measure_stages},
 };
 
 int main(int argc, char **argv) {

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pinnace
-from bench import execution
+from bench import execution, scale
 from bench.case import Case
 from bench.measures import load_and_check
 from bench.models import WrongOutputError, check_outputs, make_case
@@ -86,6 +86,11 @@ START = {
     for way, time in [("cold", 9), ("cached", 5), ("token", 4)]
     for stage in ("prepared", "ran")
 }
+DENORMALS = {
+    f"{way}_{values}": [time]
+    for way in ("alone", "pool", "queue")
+    for values, time in [("normal", 10), ("denormal", 500), ("flushed", 10.5)]
+}
 
 
 @pytest.mark.parametrize(
@@ -100,6 +105,7 @@ START = {
         ("idle", {"used": [0, 0], "wake_ups": [0, 0], "watched": [1e9, 1e9]}, {"used": [0, 900]}),
         ("memory", {"contexts": [5, 7], "interpreters": [4, 8]}, {"contexts": [3, 9]}),
         ("start", START, {"cached_ran": [10]}),
+        ("denormals", DENORMALS, {"pool_flushed": [12]}),
     ],
 )
 def test_verdict_turns_at_the_target(figure, good, change):
@@ -111,7 +117,13 @@ def test_verdict_turns_at_the_target(figure, good, change):
 @pytest.mark.usefixtures("corpus")
 def test_every_execution_figure_is_measured(command, capsys):
     assert execution.main([str(command.parent), "--rounds", "2", "--round-ms", "30"]) == 0
-    assert len(re.findall(r"  (met|MISSED)  ", capsys.readouterr().out)) == 11
+    assert len(re.findall(r"  (met|MISSED)  ", capsys.readouterr().out)) == 14
+
+
+def test_scale_benchmark_times_each_stage_in_both_formats(command, capsys):
+    arguments = ["--kinds", "ports", "--nodes", "20", "40", "--rounds", "1"]
+    assert scale.main([str(command.parent), *arguments]) == 0
+    assert len(re.findall(r"\nports +\w+ +\d0( +[\d.]+ +[\d.]+x){4}", capsys.readouterr().out)) == 4
 
 
 def test_execution_figure_that_fails_is_reported_and_the_rest_go_on(command, capfd):
