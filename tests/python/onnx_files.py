@@ -53,6 +53,15 @@ class Graph:
         return self.model().SerializeToString()
 
 
+def field(number, content):
+    """Protocol Buffers' own writer refuses deep nesting."""
+    head, length = bytearray([number << 3 | 2]), len(content)
+    while length > 127:
+        head.append(length & 127 | 128)
+        length >>= 7
+    return bytes(head) + bytes([length]) + content
+
+
 def only(outputs):
     (values,) = outputs.values()
     return values

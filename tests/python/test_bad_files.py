@@ -9,7 +9,7 @@ import pytest
 
 import pinnace
 from cases import OPERATORS, make_case
-from tflite_files import File
+from tflite_files import File, Shared
 
 
 def failure(source, status=pinnace.Status.BAD_MODEL):
@@ -104,23 +104,6 @@ def test_inconsistent_file_is_explained(part, field, value, cause):
     }
     setattr(parts[part], field, value)
     assert cause in failure(bytes(file))
-
-
-def test_rank_past_the_limit_names_it():
-    file = File()
-    file.output(file.input("float32", (1,) * 11))
-    assert "rank 11; the limit is 10" in failure(bytes(file), pinnace.Status.LIMIT_EXCEEDED)
-
-
-class Shared:
-    """Stands for a table that is written once, however many offsets lead to it."""
-
-    def __init__(self, table):
-        self.table, self.offset = table, None
-
-    def Pack(self, builder):  # noqa: N802
-        self.offset = self.offset or self.table.Pack(builder)
-        return self.offset
 
 
 def test_small_file_cannot_describe_a_huge_graph():

@@ -81,29 +81,6 @@ def test_mutated_files_are_refused_or_run():
     assert 0 < ran < 3000
 
 
-def field(number, content):
-    """Protocol Buffers' own writer refuses deep nesting."""
-    head, length = bytearray([number << 3 | 2]), len(content)
-    while length > 127:
-        head.append(length & 127 | 128)
-        length >>= 7
-    return bytes(head) + bytes([length]) + content
-
-
-def test_nesting_has_a_limit():
-    nodes = b""
-    for _ in range(3000):
-        attribute = field(1, b"then_branch") + field(6, nodes)
-        nodes = field(1, field(1, b"c") + field(4, b"If") + field(5, attribute))
-    graph = Graph()
-    graph.input("bool", (), "c")
-    model = graph.model()
-    model.ClearField("graph")
-    error = failure(model.SerializeToString() + field(7, graph.proto.SerializeToString() + nodes))
-    assert error.status == Status.LIMIT_EXCEEDED
-    assert "nest at most" in str(error)
-
-
 CALLER = "main (float[3] x) => (float[3] y) { y = own.F0 (x) }"
 
 

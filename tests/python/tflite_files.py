@@ -151,6 +151,17 @@ class File:
         return builder.finish(self.model.Pack(builder), b"TFL3")
 
 
+class Shared:
+    """Stands for a table that is written once, however many offsets lead to it."""
+
+    def __init__(self, table):
+        self.table, self.offset = table, None
+
+    def Pack(self, builder):  # noqa: N802
+        self.offset = self.offset or self.table.Pack(builder)
+        return self.offset
+
+
 class LiteRT:
     """The first subgraph of a file, which keeps its state from one run to the next."""
 

@@ -31,6 +31,7 @@ typedef struct checker {
     pnn_model *model;
     char backends[64];
     trial trials[2]; /* One for each edge. */
+    arrays awkward;  /* The first trial's inputs with some values spoilt, or none. */
 } checker;
 
 #define MISMATCH(c, format, ...)                                                                   \
@@ -79,6 +80,14 @@ static void run_trial(const session *s, const trial *t, const arrays *outputs) {
     run(s);
 }
 
+/* Guard pages and sanitizers are the judges. */
+static void run_on_awkward_values(const checker *c, const session *s) {
+    if (!c->awkward.count) return;
+    pnn_status status = try_run_on(s, &c->awkward, &c->trials[0].parallel);
+    if (status != PNN_OK && status != PNN_BAD_VALUE)
+        MISMATCH(c, "awkward values give %s", pnn_status_name(status));
+}
+
 static void check_backends(checker *c) {
     pnn_network_options options = {.size = sizeof options, .backends = c->backends};
     pnn_network *network;
@@ -104,6 +113,7 @@ static void check_backends(checker *c) {
         run_in_random_layouts(&s, &c->listed.random, &t->inputs, &t->parallel);
         if (!same_bits(&t->serial, &t->parallel)) MISMATCH(c, "%s", "layouts change the result");
     }
+    run_on_awkward_values(c, &s);
     stop(&s);
     pnn_network_release(network);
 }
@@ -138,6 +148,22 @@ static void make_trial(checker *c, const session *oracle, edge guard) {
     }
 }
 
+static void make_awkward(checker *c) {
+    const arrays *plain = &c->trials[0].inputs;
+    bool has_any = false;
+    for (size_t i = 0; i < plain->count; i++) has_any |= has_awkward_values(plain->items[i].type);
+    if (!has_any || !ASKS_ORACLE || c->options.answer || c->options.backends) return;
+    generator random = c->listed.random;
+    for (; c->awkward.count < plain->count; c->awkward.count++) {
+        const array *from = &plain->items[c->awkward.count];
+        array *to = &c->awkward.items[c->awkward.count];
+        *to = new_array(from->type, from->shape, GUARD_END);
+        memcpy(to->data, from->data, from->length);
+        add_awkward_values(&random, to->type, to->data, to->length);
+        make_read_only(to);
+    }
+}
+
 void check_graph(const check *options) {
     checker c = {.options = *options, .listed = *options->subject};
     if (!c.options.floor) c.options.floor = 1;
@@ -148,6 +174,8 @@ void check_graph(const check *options) {
     session oracle = start(reference, NULL);
     make_trial(&c, &oracle, GUARD_END);
     make_trial(&c, &oracle, GUARD_START);
+    make_awkward(&c);
+    if (!options->oracle) run_on_awkward_values(&c, &oracle);
     stop(&oracle);
     pnn_network_release(reference);
 
@@ -173,5 +201,6 @@ void check_graph(const check *options) {
         release_arrays(&t->serial);
         release_arrays(&t->parallel);
     }
+    release_arrays(&c.awkward);
     pnn_model_release(c.model);
 }

@@ -2,7 +2,8 @@
  *
  *   - on read-only inputs and poisoned outputs that end at an inaccessible page, then on others
  *     that start at one, each time with junk in the working memory;
- *   - on `cpu` alone, with each instruction set that runs here, on one thread and on three.
+ *   - on `cpu` alone, with each instruction set that runs here, on one thread and on three;
+ *   - with NaN, infinities and the ends of the integers among its inputs, which must do no harm.
  *
  * Integers must equal the right answer and floats be close to it; neither may depend on the number
  * of threads. Both macros finish the graph. The first takes more fields of `check` after it:

@@ -1,5 +1,7 @@
 #include "random.h"
 
+#include <float.h>
+#include <math.h>
 #include <string.h>
 
 #include "testing.h"
@@ -47,5 +49,24 @@ void fill_extreme(generator *random, pnn_type type, void *data, size_t length, f
                                                 : (const void *)&PICK(random, unsigned_bytes);
         int run = random_between(random, 1, PICK(random, longest_runs));
         for (; run > 0 && at < length; run--, at += size) memcpy((char *)data + at, value, size);
+    }
+}
+
+bool has_awkward_values(pnn_type type) {
+    return type == PNN_FLOAT32 || type == PNN_INT32 || type == PNN_INT64;
+}
+
+void add_awkward_values(generator *random, pnn_type type, void *data, size_t length) {
+    static const float reals[] = {NAN,     -NAN,     INFINITY,     -INFINITY,
+                                  FLT_MAX, -FLT_MAX, FLT_TRUE_MIN, 0};
+    static const int32_t narrow[] = {INT32_MIN, INT32_MAX, -1, 0};
+    static const int64_t wide[] = {INT64_MIN, INT64_MAX, INT64_C(1) << 32, -1, 0};
+    size_t size = pnn_type_size(type);
+    for (size_t at = 0; has_awkward_values(type) && at < length; at += size) {
+        if (!one_in(random, 4)) continue;
+        const void *value = type == PNN_FLOAT32 ? (const void *)&PICK(random, reals)
+                            : type == PNN_INT32 ? (const void *)&PICK(random, narrow)
+                                                : (const void *)&PICK(random, wide);
+        memcpy((char *)data + at, value, size);
     }
 }

@@ -24,4 +24,8 @@ void fill_random(generator *random, pnn_type type, void *data, size_t length, fl
  * `magnitude` and its negative. */
 void fill_extreme(generator *random, pnn_type type, void *data, size_t length, float magnitude);
 
+/* Replaces some elements with NaN, infinities, zero and the type's ends, if it has such values. */
+bool has_awkward_values(pnn_type type);
+void add_awkward_values(generator *random, pnn_type type, void *data, size_t length);
+
 #endif
