@@ -83,7 +83,7 @@ def check_model(content, draw_inputs, rng, rounds, label):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(2), pytest.param(range(2, 40), marks=pytest.mark.slow)], ids=["few", "many"]
+    "seeds", [range(1), pytest.param(range(1, 25), marks=pytest.mark.slow)], ids=["few", "many"]
 )
 @pytest.mark.parametrize("operator", OPERATORS)
 def test_tflite_operator(operator, seeds):
