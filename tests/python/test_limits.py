@@ -149,11 +149,15 @@ def tflite_endless(turn, is_constant):
         elif turn == "doubles":
             x = file.apply("CONCATENATION", [x, x], "float32", None, options("Concatenation"))
         elif turn == "labours":
-            weights = file.constant(np.zeros((512, 512), np.float32))
-            square = file.apply("ADD", [x, weights], "float32")
-            square = file.apply("BATCH_MATMUL", [square, square], "float32")
+            column = file.apply(
+                "ADD", [x, file.constant(np.zeros((2048, 1), np.float32))], "float32"
+            )
+            operands = [file.integers([2048, 2048]), file.constant(np.array(0, np.float32))]
+            column = file.apply(
+                "BATCH_MATMUL", [file.apply("FILL", operands, "float32"), column], "float32"
+            )
             table = options("Reducer", keepDims=True)
-            x = file.apply("SUM", [square, file.integers([0, 1])], "float32", None, table)
+            x = file.apply("SUM", [column, file.integers([0, 1])], "float32", None, table)
         file.output(x)
     first = np.zeros((1, 1), np.float32)
     x = file.constant(first) if is_constant else file.input("float32", first.shape)
@@ -169,8 +173,9 @@ def onnx_endless(turn, is_constant):
     if turn == "doubles":
         x = body.node("Concat", x, x, axis=0)
     elif turn == "labours":
-        square = body.node("Add", x, body.constant(np.zeros((512, 512), np.float32)))
-        x = body.node("ReduceSum", body.node("MatMul", square, square))
+        column = body.node("Add", x, body.constant(np.zeros((2048, 1), np.float32)))
+        weights = body.node("ConstantOfShape", body.constant([2048, 2048]))
+        x = body.node("ReduceSum", body.node("MatMul", weights, column))
     body.output(condition, x)
     first = np.zeros((1, 1), np.float32)
     x = graph.constant(first) if is_constant else graph.input("float32", first.shape)
