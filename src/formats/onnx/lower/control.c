@@ -68,12 +68,17 @@ static void general_loop(pnn_onnx_node *node) {
     if (has_operands(node, 2, carried)) pnn_onnx_emit_loop(node, &loop, node->outputs);
 }
 
-/* Of a list whose default is zeros. */
-static int64_t entry(const pnn_onnx_node *node, const char *name, size_t index) {
-    size_t count;
-    const int64_t *list = pnn_onnx_integers(node, name, &count);
-    if (count && index >= count) pnn_onnx_reject(node, "%s has only %zu entries", name, count);
-    return index < count ? list[index] : 0;
+/* A list whose default is zeros. Finding it takes time for each operand, so that is done once. */
+static pnn_attribute read_entries(const pnn_onnx_node *node, const char *name) {
+    pnn_attribute list = {.name = name};
+    list.integers = pnn_onnx_integers(node, name, &list.count);
+    return list;
+}
+
+static int64_t entry(const pnn_onnx_node *node, const pnn_attribute *list, size_t index) {
+    if (list->count && index >= list->count)
+        pnn_onnx_reject(node, "%s has only %zu entries", list->name, list->count);
+    return index < list->count ? list->integers[index] : 0;
 }
 
 static pnn_onnx_value size_of(const pnn_onnx_node *node, pnn_onnx_value value, int64_t axis) {
@@ -87,13 +92,13 @@ static pnn_onnx_value pick(const pnn_onnx_node *node, pnn_onnx_value value, int6
 }
 
 static void scan_turn(pnn_onnx_node *node, const pnn_onnx_loop *loop, pnn_onnx_turn *turn) {
+    pnn_attribute axes = read_entries(node, "scan_input_axes");
     pnn_onnx_list arguments = {0};
     for (size_t i = 0; i < turn->carried.count; i++)
         pnn_onnx_append(node, &arguments, turn->carried.values[i]);
     for (size_t i = 0; i < turn->fixed.count; i++)
-        pnn_onnx_append(
-            node, &arguments,
-            pick(node, turn->fixed.values[i], entry(node, "scan_input_axes", i), turn->index));
+        pnn_onnx_append(node, &arguments,
+                        pick(node, turn->fixed.values[i], entry(node, &axes, i), turn->index));
     pnn_onnx_read_subgraph(node, loop->graph, arguments, turn->results,
                            turn->carried.count + loop->stack_count);
 }
@@ -106,21 +111,25 @@ static void scan_sequences(pnn_onnx_node *node, pnn_onnx_list operands, pnn_onnx
                           .fixed = {operands.values + states, operands.count - states},
                           .stack_count = node->output_count - states,
                           .turn = scan_turn};
+    pnn_attribute axes = read_entries(node, "scan_input_axes");
+    pnn_attribute directions =
+        read_entries(node, node->opset < 9 ? "directions" : "scan_input_directions");
     for (size_t i = 0; i < loop.fixed.count; i++) {
         pnn_onnx_value *sequence = &loop.fixed.values[i];
-        int64_t axis = entry(node, "scan_input_axes", i);
+        int64_t axis = entry(node, &axes, i);
         /* With the longest for the limit, a shorter sequence fails the run. */
         pnn_onnx_value length = size_of(node, *sequence, axis);
         loop.limit = i ? APPLY(node, "maximum", loop.limit, length) : length;
-        if (entry(node, node->opset < 9 ? "directions" : "scan_input_directions", i))
+        if (entry(node, &directions, i))
             *sequence = APPLY(node, "reverse", *sequence, INTEGERS(node, axis));
     }
     pnn_onnx_emit_loop(node, &loop, results);
+    axes = read_entries(node, "scan_output_axes");
+    directions = read_entries(node, "scan_output_directions");
     for (size_t i = 0; i < loop.stack_count && pnn_onnx_goes_on(node); i++) {
         pnn_onnx_value *stack = &results[states + i];
-        if (entry(node, "scan_output_directions", i))
-            *stack = APPLY(node, "reverse", *stack, INTEGERS(node, 0));
-        *stack = pnn_onnx_move_axis(node, *stack, 0, entry(node, "scan_output_axes", i));
+        if (entry(node, &directions, i)) *stack = APPLY(node, "reverse", *stack, INTEGERS(node, 0));
+        *stack = pnn_onnx_move_axis(node, *stack, 0, entry(node, &axes, i));
     }
 }
 
