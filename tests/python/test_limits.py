@@ -313,6 +313,14 @@ def test_wide_node_may_come_before_all_that_it_reads(capped):
     assert capped(graphs.write_onnx(graph)) == ["done", [1, 10_000]]
 
 
+def test_scan_may_have_thousands_of_sequences(capped):
+    graph, body = Graph(), Graph(prefix="inner")
+    body.output(body.node("Sum", *(body.input("float32", [1]) for _ in range(3000))))
+    sequences = [graph.input("float32", [1, 1])] * 3000
+    graph.output(graph.node("Scan", *sequences, body=body.proto, num_scan_inputs=3000))
+    assert capped(graph) == ["done", [3000, 3000]]
+
+
 def test_values_that_pass_between_segments_are_not_all_kept(capped):
     graph = Graph()
     x = graph.input("float32", [1 << 18])
