@@ -160,7 +160,8 @@ static size_t *used_outputs(const pnn_editor *editor, const pnn_node *node) {
 static bool turns_writer(const pnn_editor *editor, const pnn_tensor *tensor, bool adds) {
     if (!tensor->writer) return false;
     size_t *used = used_outputs(editor, tensor->writer);
-    return (adds ? (*used)++ : --*used) == 0 && pnn_node_can_fold(tensor->writer);
+    *used = adds ? *used + 1 : *used - 1;
+    return *used == (adds ? 1 : 0) && pnn_node_can_fold(tensor->writer);
 }
 
 /* Adds or takes away uses. If the tensor's writer comes to life or dies by that, it does the same
