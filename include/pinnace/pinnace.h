@@ -533,8 +533,7 @@ typedef struct pnn_context_options {
     void *observe_user;
     /* Its kernels take denormal floats as zero and give zero for them, since some processors are
      * many times slower on those. Every thread that works on a run does so, and gets its own mode
-     * back. Otherwise, and for rounding, a run has the mode of the thread that runs or submits it.
-     */
+     * back. Otherwise, and for rounding, a run has the mode of the thread that starts it. */
     bool flush_denormals;
 } pnn_context_options;
 

@@ -5,15 +5,17 @@ PyObject *context_create(PyObject *network, PyObject *arguments) {
     if (!network_check_open(owner)) return NULL;
     pnn_context_options options = {.size = sizeof options};
     PyObject *type;
-    int profile, lock_memory, dump_tensors;
-    if (!PyArg_ParseTuple(arguments, "OO&ppO&p:context", &type, as_pool, &options.pool, &profile,
-                          &lock_memory, as_text, &options.dump_folder, &dump_tensors)) {
+    int profile, lock_memory, dump_tensors, flush_denormals;
+    if (!PyArg_ParseTuple(arguments, "OO&ppO&pp:context", &type, as_pool, &options.pool, &profile,
+                          &lock_memory, as_text, &options.dump_folder, &dump_tensors,
+                          &flush_denormals)) {
         return NULL;
     }
     if (!options.pool) options.pool = owner->pool;
     options.profile = profile;
     options.lock_memory = lock_memory;
     options.dump_tensors = dump_tensors;
+    options.flush_denormals = flush_denormals;
     context_object *self = allocate_object(type, owner->module->context_type);
     if (!self) return NULL;
     self->network = (network_object *)Py_NewRef(network);

@@ -181,7 +181,7 @@ typedef struct context_object {
 
 extern PyType_Spec context_spec;
 
-/* Network._context(type, pool, profile, lock_memory, dump_folder, dump_tensors) */
+/* Network._context(type, pool, profile, lock_memory, dump_folder, dump_tensors, flush_denormals) */
 PyObject *context_create(PyObject *network, PyObject *arguments);
 
 /* Raises the error for a context that is in another call. Returns false. */

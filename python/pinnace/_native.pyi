@@ -92,6 +92,7 @@ class Network:
         lock_memory: bool,
         dump_folder: bytes | None,
         dump_tensors: bool,
+        flush_denormals: bool,
         /,
     ) -> _ContextT: ...
     def _request(self, entry: str | None, forbid_copies: bool, /) -> Request: ...

@@ -71,16 +71,17 @@ class Network(_native.Network):
         lock_memory: bool = False,
         dump_folder: FilePath | None = None,
         dump_tensors: bool = False,
+        flush_denormals: bool = False,
     ) -> Context:
         """Makes a context, which adds working memory and state but no weights.
 
         `pool` takes the place of the network's threads. `lock_memory` has allocating lock the
         working memory and the weights in RAM. Each run writes its inputs and outputs to
         `dump_folder` as .npy files, and with `dump_tensors` those between the nodes too.
+        `flush_denormals` has kernels take denormal floats as zero, which can be much faster.
         """
-        return self._context(
-            Context, capsule(pool), profile, lock_memory, encoded(dump_folder), dump_tensors
-        )
+        dumps = encoded(dump_folder), dump_tensors
+        return self._context(Context, capsule(pool), profile, lock_memory, *dumps, flush_denormals)
 
     def request(
         self,

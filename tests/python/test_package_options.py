@@ -277,3 +277,9 @@ def test_profile_and_trace_give_each_step_s_time(tmp_path):
     assert sum(event["ph"] == "X" for event in events) == len(profile) == 3
     with refused("INVALID_ARGUMENT", "profile=True"):
         network.context().profile()
+
+
+def test_context_may_flush_denormals():
+    network, tiny = pinnace.load(doubling()), np.full((1, 3), 1e-40, np.float32)
+    assert not network.context(flush_denormals=True).run([tiny])["y"].any()
+    assert_doubled(network.context().run([tiny]), tiny)
