@@ -79,6 +79,7 @@ target_compile_definitions(test_cold_start PRIVATE
     DEMO_MODEL="${PROJECT_SOURCE_DIR}/examples/demo/digits.tflite")
 
 add_subdirectory(conformance)
+add_subdirectory(c/faults)
 if(TARGET opencl_backend)
     add_subdirectory(opencl)
 endif()

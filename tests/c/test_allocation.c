@@ -1,20 +1,12 @@
-/* Running out of memory, at every point where the library can. */
+/* Running out of memory and other resources, at every point where the library can. */
+#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "faults/shortage.h"
 #include "support/island.h"
 #include "support/jobs.h"
 #include "support/support.h"
-
-/* Repeats a call that ran out of memory. Only one allocation is refused, so it must then pass. */
-#define ASSERT_RECOVERS(call, handle)                                                              \
-    do {                                                                                           \
-        pnn_status first = (call);                                                                 \
-        if (first == PNN_OK) break;                                                                \
-        ASSERT_FAILS(first, PNN_OUT_OF_MEMORY, "memory");                                          \
-        assert_null(handle);                                                                       \
-        ASSERT_OK(call);                                                                           \
-    } while (0)
 
 /* Reaches folding, fusion, packing, views, a copy, and three backends. */
 static pnn_status build(pnn_environment *environment, pnn_model **model, pnn_error *error) {
@@ -39,25 +31,22 @@ static pnn_status build(pnn_environment *environment, pnn_model **model, pnn_err
     return try_finish(g, model, error);
 }
 
-/* Returns how many allocations there were. */
-static size_t use_everything(size_t fail_at, const arrays inputs[2], const arrays right[2]) {
-    ledger accounts = {0};
-    pnn_environment *environment = ledger_environment(&accounts, 0);
-    accounts.allocations = 0;
-    accounts.fail_at = fail_at;
+static arrays inputs[2], right[2];
 
+static void use_everything(pnn_environment *environment, void *unused) {
+    (void)unused;
     pnn_model *model;
     pnn_pool *pool;
     session s;
     pnn_network_options network_options = {.size = sizeof network_options,
                                            .backends = "probe,cpu,reference"};
     pnn_pool_options pool_options = {
-        .size = sizeof pool_options, .environment = environment, .threads = 2};
+        .size = sizeof pool_options, .environment = environment, .threads = 3};
     ASSERT_RECOVERS(build(environment, &model, why()), model);
     ASSERT_RECOVERS(pnn_network_prepare(model, &network_options, &s.network, why()), s.network);
     ASSERT_RECOVERS(pnn_pool_create(&pool_options, &pool, why()), pool);
     pnn_context_options context_options = {
-        .size = sizeof context_options, .pool = pool, .profile = true};
+        .size = sizeof context_options, .pool = pool, .lock_memory = true};
     ASSERT_RECOVERS(pnn_context_create(s.network, &context_options, &s.context, why()), s.context);
     ASSERT_RECOVERS(pnn_request_create(s.network, NULL, &s.request, why()), s.request);
     s.entry = pnn_network_entry(s.network, 0);
@@ -76,19 +65,14 @@ static size_t use_everything(size_t fail_at, const arrays inputs[2], const array
     pnn_pool_release(pool);
     pnn_network_release(s.network);
     pnn_model_release(model);
-    pnn_environment_release(environment);
-    assert_null(accounts.blocks);
     assert_int_equal(probe.destroyed, probe.created);
-    assert_int_equal(probe.closed, probe.opened - 1); /* That of the shared environment. */
-    return accounts.allocations;
 }
 
-TEST(failing_each_allocation_in_turn_leaks_nothing_and_leaves_objects_usable) {
+TEST(refusing_each_resource_in_turn_leaks_nothing_and_leaves_objects_usable) {
     pnn_model *model;
     ASSERT_OK(build(shared_environment(), &model, why()));
     pnn_network *network = prepare(model, "probe,cpu,reference");
     session s = start(network, NULL);
-    arrays inputs[2], right[2];
     for (int i = 0; i < 2; i++) {
         inputs[i] = new_inputs(&s, &(generator){1}, &(input_recipe){.open = SHAPE(2 + i)});
         right[i] = run_on(&s, &inputs[i]);
@@ -97,22 +81,34 @@ TEST(failing_each_allocation_in_turn_leaks_nothing_and_leaves_objects_usable) {
     pnn_network_release(network);
     pnn_model_release(model);
 
-    size_t count = use_everything(0, inputs, right);
-    assert_true(count > 10);
-    for (size_t i = 1; i <= count; i++) assert_true(use_everything(i, inputs, right) >= i);
+    assert_true(refuse_each_request(use_everything, NULL) > 100);
+    assert_int_equal(probe.closed, probe.opened - 1); /* That of the shared environment. */
     for (int i = 0; i < 2; i++) {
         release_arrays(&inputs[i]);
         release_arrays(&right[i]);
     }
 }
 
-/* A run's own allocations fail its fence. */
-static pnn_status submit_and_wait(pnn_queue *queue, job *j, int ready) {
-    pnn_fence *earlier = j->fence;
-    bool passed = earlier && pnn_fence_wait(earlier, 1, NULL) == PNN_OK;
-    pnn_status status =
-        TRY_SUBMIT(queue, j, .fences = &earlier, .fence_count = passed, WHEN_READABLE(ready));
-    return status == PNN_OK ? outcome(j) : status;
+/* The run waits for a descriptor, and for a fence that waits for it too. What the run itself is
+ * refused fails its fence. */
+static pnn_status submit_and_wait(pnn_queue *queue, job *j, int gate) {
+    pnn_fence *earlier;
+    pnn_submit_options waiting = {sizeof waiting, WHEN_READABLE(gate)};
+    pnn_status status = pnn_queue_submit(queue, NULL, NULL, &waiting, &earlier, why());
+    if (status != PNN_OK) {
+        assert_null(earlier);
+        return status;
+    }
+    int endings = j->endings;
+    status = TRY_SUBMIT(queue, j, .fences = &earlier, .fence_count = 1, WHEN_READABLE(gate));
+    assert_int_equal(eventfd_write(gate, 1), 0);
+    assert_int_equal(pnn_fence_wait(earlier, 0, NULL), PNN_OK);
+    pnn_fence_release(earlier);
+    endings += status == PNN_OK;
+    if (status == PNN_OK) status = outcome(j);
+    assert_int_equal(j->endings, endings);
+    assert_int_equal(eventfd_read(gate, &(eventfd_t){0}), 0);
+    return status;
 }
 
 static pnn_model *build_for_island(pnn_environment *environment) {
@@ -124,33 +120,38 @@ static pnn_model *build_for_island(pnn_environment *environment) {
     return finish(g);
 }
 
-/* Returns how many allocations there were. */
-static size_t use_execution_model(size_t fail_at) {
-    island_reset();
-    size_t descriptors = count_descriptors();
-    path folder = scratch_folder();
-    int file = new_memfd(4096), ready = eventfd(1, EFD_CLOEXEC);
-    ledger accounts = {0};
-    pnn_environment *environment = ledger_environment(&accounts, 0);
-    pnn_model *model = build_for_island(environment);
-    accounts.allocations = 0;
-    accounts.fail_at = fail_at;
-
-    job j = {.x = {2, 3}};
-    pnn_network_options cached = {
-        .size = sizeof cached, .backends = "island,cpu", .cache_folder = folder.text};
-    for (int i = 0; i < 2; i++) {
-        pnn_network_release(j.s.network);
-        ASSERT_RECOVERS(pnn_network_prepare(model, &cached, &j.s.network, why()), j.s.network);
+/* Misses and then hits, in a descriptor and in a folder. No trouble with either is a failure. */
+static pnn_network *prepare_with_caches(const pnn_model *model, const path *folder) {
+    int file = new_memfd(0);
+    pnn_network *network = NULL;
+    for (int i = 0; i < 4; i++) {
+        pnn_network_options cached = {sizeof cached, "island,cpu", .cache_folder = folder->text,
+                                      .cache_descriptor = i < 2 ? &file : NULL};
+        pnn_network_release(network);
+        ASSERT_COPES(pnn_network_prepare(model, &cached, &network, why()), network);
+        if (!was_refused())
+            assert_int_equal(pnn_network_cache(network)->result,
+                             i % 2 ? PNN_CACHE_HIT : PNN_CACHE_ABSENT);
     }
-    if (!fail_at) assert_int_equal(pnn_network_cache(j.s.network)->result, PNN_CACHE_HIT);
+    assert_null(strstr(list_folder(folder), "draft"));
+    close(file);
+    return network;
+}
+
+static void use_execution_model(pnn_environment *environment, void *unused) {
+    (void)unused;
+    island_reset();
+    path folder = scratch_folder(), trace = path_in(&folder, "trace.json");
+    int file = new_memfd(4096), ready = eventfd(0, EFD_CLOEXEC), ended;
+    pnn_model *model = build_for_island(environment);
+    job j = {.x = {2, 3}, .s.network = prepare_with_caches(model, &folder)};
     pnn_buffer *in, *out;
     pnn_queue *queue;
     pnn_buffer_options importing = {.size = sizeof importing, .environment = environment};
     pnn_queue_options queueing = {
         .size = sizeof queueing, .environment = environment, .threads = 2};
     pnn_context_options dumping = {
-        .size = sizeof dumping, .dump_folder = folder.text, .dump_tensors = true};
+        .size = sizeof dumping, .dump_folder = folder.text, .dump_tensors = true, .profile = true};
     ASSERT_RECOVERS(pnn_buffer_import_memory(j.x, sizeof j.x, &importing, &in, why()), in);
     ASSERT_RECOVERS(pnn_buffer_import_descriptor(file, 64, 0, &importing, &out, why()), out);
     ASSERT_RECOVERS(pnn_queue_create(&queueing, &queue, why()), queue);
@@ -164,6 +165,9 @@ static size_t use_execution_model(size_t fail_at) {
         ASSERT_FLOATS(buffer_at(out, 0), 9, (float)(i * i));
         ASSERT_RECOVERS(pnn_context_warm_up(j.s.context, j.s.request, why()), NULL);
     }
+    ASSERT_RECOVERS(pnn_context_write_trace(j.s.context, trace.text, why()), NULL);
+    ASSERT_RECOVERS(pnn_fence_descriptor(j.fence, &ended, why()), NULL);
+    assert_true(is_readable(ended));
 
     pnn_fence_release(j.fence);
     pnn_queue_release(queue);
@@ -171,19 +175,13 @@ static size_t use_execution_model(size_t fail_at) {
     stop(&j.s);
     pnn_network_release(j.s.network);
     pnn_model_release(model);
-    pnn_environment_release(environment);
     close(file), close(ready);
     remove_scratch_folder(&folder);
-    assert_null(accounts.blocks);
     assert_true(island.releases == island.allocations && island.unimports == island.imports);
-    assert_int_equal(count_descriptors(), descriptors);
-    return accounts.allocations;
 }
 
-TEST(failing_each_allocation_of_caching_importing_and_submitting_does_no_harm) {
-    size_t count = use_execution_model(0);
-    assert_true(count > 10);
-    for (size_t i = 1; i <= count; i++) assert_true(use_execution_model(i) >= i);
+TEST(refusing_each_resource_of_caching_importing_and_submitting_does_no_harm) {
+    assert_true(refuse_each_request(use_execution_model, NULL) > 100);
 }
 
 static void *refuse(void *user, size_t bytes, size_t alignment) {

@@ -13,6 +13,8 @@ pnn_error *why(void) {
     return &error;
 }
 
+const char *last_message(void) { return message; }
+
 void expect_status(pnn_status status, pnn_status expected, const char *const *pieces,
                    const char *file, int line) {
     if (status != expected) {

@@ -22,6 +22,7 @@ void add_test(const char *name, CMUnitTestFunction function);
 
 /* The `error` argument for calls under the two assertions below. Each thread has its own. */
 pnn_error *why(void);
+const char *last_message(void);
 
 #define ASSERT_OK(call) expect_status(call, PNN_OK, NULL, __FILE__, __LINE__)
 
