@@ -54,10 +54,13 @@ pnn_status pnn_crew_start(pnn_crew *crew, void *(*function)(void *), void *argum
                           const pnn_thread_options *scheduling, pnn_error *error) {
     pnn_thread_options chosen;
     PNN_TRY(pnn_read_sized(&chosen, sizeof chosen, scheduling, "pnn_thread_options", error));
-    /* Threads inherit the mask, and the program's signals are not theirs to take. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    /* Threads inherit the mask, and the program's signals are not theirs to take. But a fault that
+     * is blocked kills the process, without running its handler. */
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigset_t blocked, previous;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < PNN_COUNT(faults); i++) sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
     pthread_t thread;
     int result = pthread_create(&thread, NULL, function, argument);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);

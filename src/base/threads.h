@@ -24,8 +24,8 @@ PNN_CHECKED pnn_status pnn_choose_thread_count(size_t *count, pnn_error *error);
 PNN_CHECKED pnn_status pnn_crew_create(pnn_crew *crew, size_t capacity, pnn_arena *arena,
                                        pnn_error *error);
 
-/* Starts one more, with every signal blocked. `scheduling` may be NULL. If the system refuses that,
- * the call fails but the thread is running. */
+/* Starts one more, with every signal blocked but those of its own faults. `scheduling` may be NULL.
+ * If the system refuses that, the call fails but the thread is running. */
 PNN_CHECKED pnn_status pnn_crew_start(pnn_crew *crew, void *(*function)(void *), void *argument,
                                       const pnn_thread_options *scheduling, pnn_error *error);
 
