@@ -344,7 +344,7 @@ typedef enum pnn_cache_result {
 
 typedef struct pnn_cache_report {
     pnn_cache_result result;
-    bool saved;       /* After a miss, whether the file could be written. The log says why not. */
+    bool saved;       /* After a miss, whether this call wrote the file. The log says why not. */
     const char *path; /* NULL if unused, and for a descriptor. */
 } pnn_cache_report;
 

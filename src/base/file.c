@@ -4,7 +4,9 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -87,18 +89,62 @@ pnn_status pnn_create_file(const char *path, FILE **file, pnn_error *error) {
     return *file ? PNN_OK : fail(error, "cannot create", path);
 }
 
-pnn_status pnn_rewrite_file(int descriptor, const char *name, FILE **file, pnn_error *error) {
-    if (ftruncate(descriptor, 0) != 0 || lseek(descriptor, 0, SEEK_SET) != 0)
-        return fail(error, "cannot empty", name);
-    int own = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-    *file = own < 0 ? NULL : fdopen(own, "w");
-    if (*file) return PNN_OK;
-    pnn_status status = fail(error, "cannot write", name);
-    if (own >= 0) close(own);
-    return status;
-}
-
 pnn_status pnn_finish_file(FILE *file, const char *path, pnn_error *error) {
     bool failed = ferror(file);
     return fclose(file) != 0 || failed ? fail(error, "cannot write", path) : PNN_OK;
+}
+
+pnn_status pnn_rewrite_file(int descriptor, const char *name, pnn_contents contents,
+                            pnn_error *error) {
+    /* Writing past the limit raises SIGXFSZ, which kills by default. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && contents.length > limit.rlim_cur)
+        return pnn_fail_system(error, EFBIG, "cannot write", name);
+    if (ftruncate(descriptor, 0) != 0 || lseek(descriptor, 0, SEEK_SET) != 0)
+        return fail(error, "cannot empty", name);
+    int own;
+    PNN_TRY(pnn_duplicate(descriptor, &own, error));
+    FILE *file = fdopen(own, "w");
+    if (!file) {
+        pnn_status status = fail(error, "cannot write", name);
+        close(own);
+        return status;
+    }
+    contents.write(contents.source, file);
+    return pnn_finish_file(file, name, error);
+}
+
+/* Between its opening and its locking, another writer may have finished the draft and renamed it. */
+static pnn_status lock_draft(int descriptor, const char *draft, pnn_error *error) {
+    struct stat held, named;
+    bool is_locked = flock(descriptor, LOCK_EX | LOCK_NB) == 0;
+    if (!is_locked && errno != EWOULDBLOCK) return fail(error, "cannot lock", draft);
+    if (is_locked && fstat(descriptor, &held) == 0 && stat(draft, &named) == 0 &&
+        held.st_ino == named.st_ino)
+        return PNN_OK;
+    return pnn_fail(error, PNN_BUSY, "another writer has %s", draft);
+}
+
+pnn_status pnn_replace_file(const char *path, pnn_contents contents, pnn_error *error) {
+    char draft[PATH_MAX];
+    if (snprintf(draft, sizeof draft, "%s.draft", path) >= (int)sizeof draft)
+        return pnn_fail_system(error, ENAMETOOLONG, "cannot create", path);
+    int descriptor = open(draft, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
+    if (descriptor < 0) return fail(error, "cannot create", draft);
+    pnn_status status = lock_draft(descriptor, draft, error);
+    if (status == PNN_OK) {
+        status = pnn_rewrite_file(descriptor, draft, contents, error);
+        if (status == PNN_OK && rename(draft, path) != 0)
+            status = fail(error, "cannot replace", path);
+        if (status != PNN_OK) unlink(draft);
+    }
+    close(descriptor);
+    return status;
+}
+
+pnn_status pnn_duplicate(int descriptor, int *duplicate, pnn_error *error) {
+    *duplicate = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (*duplicate >= 0) return PNN_OK;
+    if (errno != EBADF) return fail(error, "cannot duplicate", "a descriptor");
+    return pnn_fail(error, PNN_INVALID_ARGUMENT, "descriptor %d is not open", descriptor);
 }

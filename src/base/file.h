@@ -19,11 +19,24 @@ PNN_CHECKED pnn_status pnn_make_folder(const char *path, pnn_error *error);
 
 PNN_CHECKED pnn_status pnn_create_file(const char *path, FILE **file, pnn_error *error);
 
-/* Empties an open file, and gives a stream of its own that writes to it. */
-PNN_CHECKED pnn_status pnn_rewrite_file(int descriptor, const char *name, FILE **file,
-                                        pnn_error *error);
-
 /* Closes the file, and fails if any write to it did. */
 PNN_CHECKED pnn_status pnn_finish_file(FILE *file, const char *path, pnn_error *error);
+
+typedef struct pnn_contents {
+    uint64_t length;
+    void (*write)(const void *source, FILE *file);
+    const void *source;
+} pnn_contents;
+
+/* Empties an open file, and writes it anew. */
+PNN_CHECKED pnn_status pnn_rewrite_file(int descriptor, const char *name, pnn_contents contents,
+                                        pnn_error *error);
+
+/* Writes `path`.draft and renames it, so a reader sees all of the file or none. A draft that a dead
+ * writer left is taken over. PNN_BUSY if a live one has it. */
+PNN_CHECKED pnn_status pnn_replace_file(const char *path, pnn_contents contents, pnn_error *error);
+
+/* The duplicate is closed on exec, and is -1 on failure. */
+PNN_CHECKED pnn_status pnn_duplicate(int descriptor, int *duplicate, pnn_error *error);
 
 #endif

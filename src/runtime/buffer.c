@@ -11,6 +11,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/sizes.h"
 
 static pnn_status create(const pnn_buffer_options *options, pnn_buffer **buffer, pnn_error *error) {
@@ -80,10 +81,7 @@ static pnn_status examine(pnn_buffer *buffer, uint64_t *file_bytes, pnn_error *e
 static pnn_status map(pnn_buffer *buffer, int descriptor, uint64_t offset, size_t length,
                       pnn_error *error) {
     pnn_buffer_info *info = &buffer->info;
-    info->descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-    if (info->descriptor < 0 && errno == EBADF)
-        return pnn_fail(error, PNN_INVALID_ARGUMENT, "descriptor %d is not open", descriptor);
-    if (info->descriptor < 0) return fail(error, "cannot duplicate");
+    PNN_TRY(pnn_duplicate(descriptor, &info->descriptor, error));
     uint64_t file_bytes;
     PNN_TRY(examine(buffer, &file_bytes, error));
     if (offset >= file_bytes || length > file_bytes - offset)

@@ -2,7 +2,6 @@
  * packed blocks, each aligned and there once. It is named for its key, written under another name,
  * and then renamed, so a reader sees all of it or none, and one that has it mapped keeps what it
  * mapped. A caller's descriptor can only be rewritten in place, so that is never mapped. */
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -157,37 +156,44 @@ static void write_aligned(file_writer *writer, const void *data, size_t bytes) {
     pnn_hasher_add(&writer->checksum, zeros, padding);
 }
 
-typedef struct compiled_block {
-    const void *data;
-    size_t bytes;
-} compiled_block;
+typedef struct file_layout {
+    const pnn_network *network;
+    node_record *records;
+    pnn_bytes compiled[PNN_MAX_DEVICES];
+    uint64_t length;
+} file_layout;
 
 /* `offsets` is zeroed, with a place for each block's number. */
-static void write_contents(const pnn_network *network, node_record *records, uint64_t *offsets,
-                           const compiled_block *compiled, FILE *file) {
-    file_header header = {.key = network->cache.key, .length = first_block_offset(network)};
-    memcpy(header.magic, magic, sizeof magic);
-    size_t count = 0;
+static void lay_out(file_layout *layout, uint64_t *offsets) {
+    const pnn_network *network = layout->network;
+    node_record *record = layout->records;
+    layout->length = first_block_offset(network);
     for (size_t g = 0; g < network->program.graph_count; g++)
         for (size_t n = 0; n < network->program.graphs[g]->node_count; n++) {
             const pnn_node *node = network->program.graphs[g]->nodes[n];
             uint64_t *offset = &offsets[node->packed_number];
             if (node->packed && !*offset) {
-                *offset = header.length;
-                header.length += pnn_round_up(node->packed_bytes, PNN_ALIGNMENT);
+                *offset = layout->length;
+                layout->length += pnn_round_up(node->packed_bytes, PNN_ALIGNMENT);
             }
-            records[count++] = (node_record){*offset, node->packed_bytes, node->absorbed};
+            *record++ = (node_record){*offset, node->packed_bytes, node->absorbed};
         }
     for (size_t i = 0; i < network->backends.count; i++) {
-        records[count++] =
-            (node_record){compiled[i].data ? header.length : 0, compiled[i].bytes, 0};
-        header.length += pnn_round_up(compiled[i].bytes, PNN_ALIGNMENT);
+        pnn_bytes compiled = layout->compiled[i];
+        *record++ = (node_record){compiled.data ? layout->length : 0, compiled.bytes, 0};
+        layout->length += pnn_round_up(compiled.bytes, PNN_ALIGNMENT);
     }
+}
 
+static void write_contents(const void *source, FILE *file) {
+    const file_layout *layout = source;
+    const pnn_network *network = layout->network;
+    file_header header = {.key = network->cache.key, .length = layout->length};
+    memcpy(header.magic, magic, sizeof magic);
     file_writer writer = {.file = file};
     pnn_hasher_start(&writer.checksum);
     (void)fwrite(&header, sizeof header, 1, file);
-    write_aligned(&writer, records, count * sizeof *records);
+    write_aligned(&writer, layout->records, count_records(network) * sizeof(node_record));
     size_t written = 0;
     for (size_t g = 0; g < network->program.graph_count; g++)
         for (size_t n = 0; n < network->program.graphs[g]->node_count; n++) {
@@ -197,41 +203,29 @@ static void write_contents(const pnn_network *network, node_record *records, uin
             write_aligned(&writer, node->packed, node->packed_bytes);
         }
     for (size_t i = 0; i < network->backends.count; i++)
-        if (compiled[i].data) write_aligned(&writer, compiled[i].data, compiled[i].bytes);
+        if (layout->compiled[i].data)
+            write_aligned(&writer, layout->compiled[i].data, layout->compiled[i].bytes);
     header.checksum = pnn_hasher_short_digest(&writer.checksum);
     if (fseek(file, 0, SEEK_SET) == 0) (void)fwrite(&header, sizeof header, 1, file);
 }
 
 /* There is no fsync: a file that a crash has left incomplete fails its checksum. */
 static pnn_status write_file(const pnn_network *network, pnn_arena *temporary, pnn_error *error) {
-    const char *path = network->cache.report.path;
-    node_record *records = pnn_arena_array(temporary, node_record, count_records(network));
+    file_layout layout = {
+        .network = network,
+        .records = pnn_arena_array(temporary, node_record, count_records(network))};
     uint64_t *offsets = pnn_arena_array(temporary, uint64_t, count_records(network) + 1);
-    if (!records || !offsets) return pnn_out_of_memory(error);
-    compiled_block compiled[PNN_MAX_DEVICES] = {0};
+    if (!layout.records || !offsets) return pnn_out_of_memory(error);
     for (size_t i = 0; i < network->backends.count; i++)
         PNN_TRY(pnn_save_compiled(&network->program, network->backends.devices[i], temporary,
-                                  &compiled[i].data, &compiled[i].bytes, error));
-    FILE *file;
-    if (network->cache.descriptor) {
-        PNN_TRY(pnn_rewrite_file(*network->cache.descriptor, descriptor_name, &file, error));
-        write_contents(network, records, offsets, compiled, file);
-        return pnn_finish_file(file, descriptor_name, error);
-    }
-
-    size_t capacity = strlen(path) + 64;
-    char *draft = pnn_arena_array(temporary, char, capacity);
-    if (!draft) return pnn_out_of_memory(error);
-    (void)snprintf(draft, capacity, "%s.%d.%" PRIx64 ".draft", path, (int)gettid(), pnn_now_ns());
-
-    PNN_TRY(pnn_make_folder(network->cache.folder, error));
-    PNN_TRY(pnn_create_file(draft, &file, error));
-    write_contents(network, records, offsets, compiled, file);
-    pnn_status status = pnn_finish_file(file, draft, error);
-    if (status == PNN_OK && rename(draft, path) != 0)
-        status = pnn_fail_system(error, errno, "cannot replace", path);
-    if (status != PNN_OK) unlink(draft);
-    return status;
+                                  &layout.compiled[i].data, &layout.compiled[i].bytes, error));
+    lay_out(&layout, offsets);
+    pnn_contents contents = {layout.length, write_contents, &layout};
+    const pnn_cache *cache = &network->cache;
+    if (cache->descriptor)
+        return pnn_rewrite_file(*cache->descriptor, descriptor_name, contents, error);
+    PNN_TRY(pnn_make_folder(cache->folder, error));
+    return pnn_replace_file(cache->report.path, contents, error);
 }
 
 void pnn_cache_save(pnn_network *network, pnn_arena *temporary) {

@@ -249,8 +249,9 @@ TEST(writers_that_race_leave_one_whole_file) {
         }
         for (size_t i = 0; i < COUNT(threads); i++) pthread_join(threads[i], &networks[i]);
         for (size_t i = 0; i < COUNT(threads); i++) {
-            const pnn_cache_report *report = pnn_network_cache(networks[i]);
-            assert_true(report->result == (report->saved ? PNN_CACHE_ABSENT : PNN_CACHE_HIT));
+            /* One that finds another writing leaves the saving to it. */
+            assert_in_range(pnn_network_cache(networks[i])->result, PNN_CACHE_HIT,
+                            PNN_CACHE_ABSENT);
             assert_same_results(networks[i], model, NULL);
             pnn_network_release(networks[i]);
         }

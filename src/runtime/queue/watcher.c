@@ -1,7 +1,6 @@
 /* One thread waits on behalf of every submission that is not running. An event says only that it is
  * time to look, so a submission that has gone meanwhile leaves nothing stale behind. */
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/sync_file.h>
 #include <poll.h>
 #include <sys/epoll.h>
@@ -9,6 +8,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "runtime/queue/queue.h"
 
 static bool watch_descriptor(const pnn_queue *queue, int descriptor) {
@@ -71,12 +71,7 @@ static pnn_status add_wait(const pnn_queue *queue, pnn_submission *submission, p
                            pnn_error *error) {
     if (look_at(&wait, NULL) == PNN_OK) return PNN_OK;
     if (wait.fence) PNN_TRY(pnn_fence_descriptor(wait.fence, &wait.descriptor, error));
-    int given = wait.descriptor;
-    wait.descriptor = fcntl(given, F_DUPFD_CLOEXEC, 0);
-    if (wait.descriptor < 0 && errno == EBADF)
-        return pnn_fail(error, PNN_INVALID_ARGUMENT, "descriptor %d is not open", given);
-    if (wait.descriptor < 0)
-        return pnn_fail_system(error, errno, "cannot duplicate", "a descriptor");
+    PNN_TRY(pnn_duplicate(wait.descriptor, &wait.descriptor, error));
     if (wait.fence) pnn_retain(&wait.fence->references);
     submission->waits[submission->wait_count++] = wait;
     return watch_descriptor(queue, wait.descriptor)
