@@ -253,7 +253,9 @@ typedef struct pnn_memory_space {
                            pnn_error *error);
 
     /* Optional. Makes a buffer usable in place, or returns NULL to have its bindings copied. It is
-     * asked once for each buffer, and `unimport` follows the buffer's last use. */
+     * asked once for each buffer, and `unimport` follows the buffer's last use. A run holds a
+     * dma-buf open for the processor, with DMA_BUF_SYNC_READ if it is read-only and otherwise
+     * DMA_BUF_SYNC_RW. A step must end that access while a device uses it, and start it again. */
     void *(*import)(void *device, const pnn_buffer_info *buffer);
     void (*unimport)(void *device, void *memory);
     /* Optional. Takes the place of `upload` or `download` for a range of an import: makes the

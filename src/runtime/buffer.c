@@ -3,9 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/dma-buf.h>
 #include <linux/magic.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -179,33 +177,8 @@ pnn_status pnn_buffer_import(pnn_buffer *buffer, pnn_environment *environment,
 
 bool pnn_buffers_overlap(const pnn_buffer *a, size_t a_offset, size_t a_bytes, const pnn_buffer *b,
                          size_t b_offset, size_t b_bytes) {
-    if (!a->mapping || !b->mapping || a->file_system != b->file_system || a->file != b->file)
-        return false;
+    if (!pnn_same_file(a, b)) return false;
     uint64_t first = a->info.offset + a_offset;
     uint64_t second = b->info.offset + b_offset;
     return first < second + b_bytes && second < first + a_bytes;
-}
-
-/* Writing is declared as reading too, since a run may write only a part of the buffer. */
-static pnn_status sync_dma_buf(const pnn_buffer *buffer, uint64_t edge, bool writes,
-                               pnn_error *error) {
-    struct dma_buf_sync sync = {edge | (writes ? DMA_BUF_SYNC_RW : DMA_BUF_SYNC_READ)};
-    while (ioctl(buffer->info.descriptor, DMA_BUF_IOCTL_SYNC, &sync) != 0)
-        if (errno != EINTR && errno != EAGAIN) return fail(error, "cannot sync");
-    return PNN_OK;
-}
-
-pnn_status pnn_buffer_begin_access(const pnn_buffer *buffer, bool writes, pnn_error *error) {
-    return buffer->info.is_dma_buf ? sync_dma_buf(buffer, DMA_BUF_SYNC_START, writes, error)
-                                   : PNN_OK;
-}
-
-pnn_status pnn_buffer_end_access(const pnn_buffer *buffer, bool writes, size_t offset, size_t bytes,
-                                 pnn_error *error) {
-    if (buffer->info.is_dma_buf) return sync_dma_buf(buffer, DMA_BUF_SYNC_END, writes, error);
-    if (!writes || !buffer->is_on_disk) return PNN_OK;
-    char *first = (char *)buffer->info.data + offset;
-    size_t skipped = (uintptr_t)first % buffer->page_bytes;
-    return msync(first - skipped, skipped + bytes, MS_SYNC) == 0 ? PNN_OK
-                                                                 : fail(error, "cannot flush");
 }

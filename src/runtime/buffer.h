@@ -40,14 +40,12 @@ PNN_CHECKED pnn_status pnn_buffer_import(pnn_buffer *buffer, pnn_environment *en
 /* The device's import, or NULL if it has none. `buffer` may be NULL. It takes no lock. */
 const pnn_import *pnn_buffer_find_import(const pnn_buffer *buffer, const pnn_device *device);
 
+static inline bool pnn_same_file(const pnn_buffer *a, const pnn_buffer *b) {
+    return a->mapping && b->mapping && a->file_system == b->file_system && a->file == b->file;
+}
+
 /* Whether two ranges share memory through descriptors of the same file. */
 bool pnn_buffers_overlap(const pnn_buffer *a, size_t a_offset, size_t a_bytes, const pnn_buffer *b,
                          size_t b_offset, size_t b_bytes);
-
-/* These go around a run's use of a range. For ordinary and shared memory they do nothing. */
-PNN_CHECKED pnn_status pnn_buffer_begin_access(const pnn_buffer *buffer, bool writes,
-                                               pnn_error *error);
-PNN_CHECKED pnn_status pnn_buffer_end_access(const pnn_buffer *buffer, bool writes, size_t offset,
-                                             size_t bytes, pnn_error *error);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/pool.h"
 #include "base/sizes.h"
+#include "runtime/access.h"
 #include "runtime/dump.h"
 #include "runtime/executor.h"
 
@@ -42,18 +43,6 @@ static pnn_status check_and_bind(pnn_active_run *run, pnn_error *error) {
                           : pnn_flow_begin(context, request, run->options.loop_timeout_ns, error);
 }
 
-static pnn_status begin_access(pnn_active_run *run, size_t end, pnn_error *error) {
-    const pnn_graph *graph = run->request->graph;
-    for (; run->accessed < end; run->accessed++) {
-        const pnn_buffer *buffer = run->request->regions[run->accessed].buffer;
-        if (buffer)
-            PNN_TRY(pnn_at_binding(
-                pnn_buffer_begin_access(buffer, run->accessed >= graph->input_count, error), graph,
-                run->accessed, error));
-    }
-    return PNN_OK;
-}
-
 static pnn_status start(pnn_active_run *run, pnn_error *error) {
     pnn_deadline deadline = pnn_run_deadline(run);
     if (deadline.ns != UINT64_MAX && pnn_now_ns() >= deadline.ns)
@@ -63,9 +52,9 @@ static pnn_status start(pnn_active_run *run, pnn_error *error) {
     const pnn_graph *graph = run->request->graph;
     if (!run->request->is_checked) PNN_TRY(pnn_request_check_bound(run->request, error));
     /* Choosing the plan may read inputs. */
-    PNN_TRY(begin_access(run, graph->input_count, error));
+    PNN_TRY(pnn_begin_access(run->request, &run->accessed, graph->input_count, error));
     PNN_TRY(check_and_bind(run, error));
-    PNN_TRY(begin_access(run, pnn_binding_count(graph), error));
+    PNN_TRY(pnn_begin_access(run->request, &run->accessed, pnn_binding_count(graph), error));
     run->tensors_shown = 0;
     if (!*run->context->dump_folder) return PNN_OK;
     run->dump_number = atomic_fetch_add(&run->context->network->dumped_runs, 1);
@@ -141,18 +130,10 @@ static pnn_status report_outputs(const pnn_active_run *run, pnn_error *error) {
                : PNN_OK;
 }
 
-/* The first failure is the one that is reported. */
 static pnn_status end(pnn_active_run *run, pnn_status status, pnn_error *error) {
     if (!run->has_context) return status;
     const pnn_graph *graph = run->request->graph;
-    for (size_t i = 0; i < run->accessed; i++) {
-        const pnn_region *region = &run->request->regions[i];
-        if (!region->buffer) continue;
-        pnn_error *first = status == PNN_OK ? error : NULL;
-        pnn_status ended = pnn_buffer_end_access(region->buffer, i >= graph->input_count,
-                                                 region->offset, region->span, first);
-        if (status == PNN_OK) status = pnn_at_binding(ended, graph, i, first);
-    }
+    status = pnn_end_access(run->request, run->accessed, status, error);
     for (size_t i = pnn_public_outputs(graph); status == PNN_OK && i < graph->output_count; i++)
         pnn_state_commit(&run->context->variables, graph->outputs[i].variable);
     if (run->options.keep_awake_ns && run->context->pool)

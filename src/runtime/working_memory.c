@@ -97,6 +97,9 @@ pnn_status pnn_context_supply(pnn_context *context, pnn_buffer *memory, pnn_erro
     if (!memory) return pnn_fail(error, PNN_INVALID_ARGUMENT, "`memory` is NULL");
     if (memory->info.read_only)
         return pnn_fail(error, PNN_INVALID_ARGUMENT, "working memory cannot be read-only");
+    /* Held outputs are read between runs, when nothing has a dma-buf open for the processor. */
+    if (memory->info.is_dma_buf)
+        return pnn_fail(error, PNN_INVALID_ARGUMENT, "working memory cannot be a dma-buf");
     if ((uintptr_t)memory->info.data % PNN_ALIGNMENT)
         return pnn_fail(error, PNN_INVALID_ARGUMENT, "working memory must be aligned to %d bytes",
                         PNN_ALIGNMENT);

@@ -21,6 +21,7 @@ static struct double_state {
     long file_system;
     ino_t files[MOST_FILES];
     size_t file_count;
+    int last_descriptor; /* The buffer's own. */
     int calls, failing_call, failure; /* Calls count from 1. */
     /* "a(r" starts reading the first file, "b)rw" ends access to the second, and "run" is a step.
      */
@@ -109,6 +110,7 @@ static void set_up(long file_system, size_t file_count) {
         fake.files[fake.file_count++] = status.st_ino;
         pnn_buffer *buffer = descriptor_buffer(descriptor, 0, 0);
         close(descriptor);
+        fake.last_descriptor = pnn_buffer_describe(buffer)->descriptor;
         assert_int_equal(pnn_buffer_describe(buffer)->length, FILE_BYTES);
         assert_int_equal(pnn_buffer_describe(buffer)->is_dma_buf, file_system == DMA_BUF_MAGIC);
         memcpy(buffer_at(buffer, 0), ARRAY(float, 2, 3), 2 * sizeof(float));
@@ -148,9 +150,23 @@ TEST(each_run_starts_and_ends_access_to_its_dma_bufs) {
     run_and_stop(BRACKETED);
 }
 
-TEST(dma_buf_that_holds_an_input_and_an_output_is_synced_for_both) {
+TEST(dma_buf_that_holds_an_input_and_an_output_is_synced_once_for_both) {
     set_up(DMA_BUF_MAGIC, 1);
-    run_and_stop("a(r a(rw run a)r a)rw ");
+    run(&s);
+    assert_string_equal(take_journal(), "a(rw run a)rw ");
+
+    pnn_buffer *again = descriptor_buffer(fake.last_descriptor, 4096, 0);
+    ASSERT_OK(TRY_OUTPUT(&s, .buffer = again));
+    pnn_buffer_release(again);
+    run_and_stop("a(rw run a)rw ");
+}
+
+TEST(dma_buf_cannot_be_working_memory) {
+    set_up(DMA_BUF_MAGIC, 2);
+    pnn_buffer *again = descriptor_buffer(fake.last_descriptor, 0, 4096);
+    ASSERT_FAILS(pnn_context_supply(s.context, again, why()), PNN_INVALID_ARGUMENT, "dma-buf");
+    pnn_buffer_release(again);
+    run_and_stop(BRACKETED);
 }
 
 TEST(access_ends_when_a_run_fails_or_is_cancelled) {
