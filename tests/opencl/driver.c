@@ -93,6 +93,15 @@ cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *result) {
 
 /* ---- Work ---- */
 
+static atomic_int busy_threads;
+static _Thread_local bool is_busy;
+
+static void set_busy(bool now) {
+    if (now && !is_busy) driver.overlaps += busy_threads++ > 0;
+    if (!now && is_busy) busy_threads--;
+    is_busy = now;
+}
+
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t bytes, const void *value) {
     driver.arguments_set++;
     return fails_now() ? CL_OUT_OF_RESOURCES : REAL(clSetKernelArg)(kernel, index, bytes, value);
@@ -102,6 +111,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               const size_t *offsets, const size_t *sizes, const size_t *group_sizes,
                               cl_uint wait_count, const cl_event *waits, cl_event *event) {
     if (fails_now()) return CL_OUT_OF_RESOURCES;
+    set_busy(true);
+    if (driver.on_launch) driver.on_launch();
     driver.launches++;
     driver.unacquired_launches += driver.acquired == 0;
     return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offsets, sizes, group_sizes,
@@ -111,6 +122,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
 cl_int clFinish(cl_command_queue queue) {
     driver.waits++;
     cl_int result = REAL(clFinish)(queue);
+    set_busy(false);
     return fails_now() ? CL_OUT_OF_RESOURCES : result;
 }
 
@@ -129,6 +141,14 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
     driver.bytes_written += bytes;
     return REAL(clEnqueueWriteBuffer)(queue, buffer, blocks, offset, bytes, from, wait_count, waits,
                                       event);
+}
+
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, cl_map_flags flags,
+                         size_t offset, size_t bytes, cl_uint wait_count, const cl_event *waits,
+                         cl_event *event, cl_int *result) {
+    set_busy(true);
+    return REAL(clEnqueueMapBuffer)(queue, buffer, blocks, flags, offset, bytes, wait_count, waits,
+                                    event, result);
 }
 
 static cl_mem use_pages(cl_context context, cl_mem_flags flags, void *pages, size_t bytes,

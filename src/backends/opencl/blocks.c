@@ -1,12 +1,16 @@
 #include "blocks.h"
 
+#include <string.h>
+
+#include "imports.h"
+
 static pnn_status allocate(void *opened, size_t bytes, void **memory, pnn_error *error) {
     const opencl_device *device = opened;
     TRY(allocate_host(device, sizeof(block), memory, error));
     cl_int result;
     *(block *)*memory = (block){
         clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes ? bytes : 1, NULL, &result),
-        .mapping = PTHREAD_MUTEX_INITIALIZER};
+        .in_use = PTHREAD_MUTEX_INITIALIZER};
     if (result != CL_SUCCESS) {
         release_host(device, *memory, sizeof(block));
         *memory = NULL;
@@ -17,7 +21,7 @@ static pnn_status allocate(void *opened, size_t bytes, void **memory, pnn_error 
 static void release(void *device, void *memory) {
     block *self = memory;
     clReleaseMemObject(self->buffer);
-    pthread_mutex_destroy(&self->mapping);
+    pthread_mutex_destroy(&self->in_use);
     release_host(device, self, sizeof *self);
 }
 
@@ -33,10 +37,16 @@ static pnn_status upload(void *opened, void *memory, size_t offset, const void *
 
 static pnn_status download(void *opened, void *memory, size_t offset, void *to, size_t bytes,
                            pnn_error *error) {
+    const block *from = memory;
     if (bytes == 0) return PNN_OK;
-    return check_driver(clEnqueueReadBuffer(((stream *)opened)->queue, ((block *)memory)->buffer,
-                                            CL_TRUE, offset, bytes, to, 0, NULL, NULL),
-                        "download a tensor", error);
+    if (from->kind == BLOCK_OWN)
+        return check_driver(clEnqueueReadBuffer(((stream *)opened)->queue, from->buffer, CL_TRUE,
+                                                offset, bytes, to, 0, NULL, NULL),
+                            "download a tensor", error);
+    /* For a dump. Arm's imports cannot be read by OpenCL, nor external ones unless acquired. */
+    TRY(sync_import(opened, memory, offset, bytes, false, error));
+    memcpy(to, from->data + offset, bytes);
+    return PNN_OK;
 }
 
 static pnn_status open_stream(void *opened_device, void **opened, pnn_error *error) {

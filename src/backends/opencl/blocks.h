@@ -14,9 +14,13 @@ typedef struct block {
         BLOCK_ARM_DMA_BUF,
         BLOCK_EXTERNAL_DMA_BUF /* A queue must acquire it for as long as its kernels use it. */
     } kind;
+    /* The rest are for an import. */
+    const char *data;
     int descriptor;
     bool read_only;
-    pthread_mutex_t mapping; /* OpenCL forbids mappings for writing that overlap. */
+    /* Contexts share it. OpenCL leaves a buffer undefined if one queue maps or writes any part of
+     * it while another uses any part. */
+    pthread_mutex_t in_use;
 } block;
 
 typedef struct stream {
@@ -25,10 +29,5 @@ typedef struct stream {
 } stream;
 
 extern const pnn_memory_space memory_space;
-
-/* imports.c */
-void *import_buffer(void *opened, const pnn_buffer_info *buffer);
-PNN_CHECKED pnn_status sync_import(void *opened, void *memory, size_t offset, size_t bytes,
-                                   bool to_device, pnn_error *error);
 
 #endif

@@ -114,7 +114,11 @@ static import_paths find_import_paths(const opencl_device *device, const char *e
     /* A GPU's driver copies, without saying so, what does not start a page and fill cache lines. */
     cl_uint alignment_bits = 0;
     ASK(device->id, CL_DEVICE_MEM_BASE_ADDR_ALIGN, alignment_bits);
-    if (device->shares_memory) {
+    if (paths.arm_host) {
+        /* Arm's must start a cache line, unless the hardware is coherent, which it does not tell. */
+        paths.host_alignment = LINE_BYTES;
+        paths.host_granule = 1;
+    } else if (device->shares_memory) {
         paths.host_alignment = device->is_processor ? alignment_bits / 8 : PAGE_BYTES;
         paths.host_granule = device->is_processor ? 1 : LINE_BYTES;
     }

@@ -23,7 +23,7 @@ enum { MOST_DEVICES = 64 };
 
 /* The ways to use memory in place. Each is NULL or 0 if the device lacks it. */
 typedef struct import_paths {
-    size_t host_alignment; /* For CL_MEM_USE_HOST_PTR, as is the next. */
+    size_t host_alignment; /* For memory that is not a dma-buf, as is the next. */
     size_t host_granule;
     __typeof__(clImportMemoryARM) *arm_host;
     __typeof__(clImportMemoryARM) *arm_dma_buf;

@@ -1,4 +1,4 @@
-/* A launch is one kernel with its arguments. A step is a list of them, with one wait at its end. */
+/* A launch is one kernel with its arguments. */
 #ifndef PNN_OPENCL_LAUNCH_H
 #define PNN_OPENCL_LAUNCH_H
 
@@ -34,20 +34,10 @@ typedef struct ready_kernel {
 /* Chooses the group's size, and sets every argument, with no memory for the operands. */
 cl_int set_up_kernel(const opencl_device *device, const launch *planned, ready_kernel *ready);
 
+/* `memory` may be NULL. */
+cl_int set_operand(cl_kernel kernel, cl_uint operand, const block *memory, size_t offset);
+
 cl_int enqueue_kernel(const stream *on, const launch *planned, const ready_kernel *ready,
                       cl_event *event);
-
-/* A step's configuration. Its slots are each launch's three inputs, and then each one's output. */
-typedef struct launch_list {
-    const launch *launches;
-    size_t count;
-} launch_list;
-
-static inline size_t slot_of(const launch_list *list, size_t index, size_t operand) {
-    return operand == OUTPUT ? list->count * OUTPUT + index : index * OUTPUT + operand;
-}
-
-/* Gives a step the functions that run such a list. */
-void set_step_functions(pnn_step_spec *spec);
 
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "operators/operators.h"
+#include "step.h"
 
 clamp_arguments clamp_of(const pnn_node *node) {
     const pnn_tensor *output = pnn_node_output(node, 0);
