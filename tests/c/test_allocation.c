@@ -129,11 +129,12 @@ static pnn_network *prepare_with_caches(const pnn_model *model, const path *fold
                                       .cache_descriptor = i < 2 ? &file : NULL};
         pnn_network_release(network);
         ASSERT_COPES(pnn_network_prepare(model, &cached, &network, why()), network);
-        if (!was_refused())
+        if (!was_refused(""))
             assert_int_equal(pnn_network_cache(network)->result,
                              i % 2 ? PNN_CACHE_HIT : PNN_CACHE_ABSENT);
     }
-    assert_null(strstr(list_folder(folder), "draft"));
+    /* A draft is its maker's to remove only once it is locked. */
+    if (!was_refused("flock")) assert_null(strstr(list_folder(folder), "draft"));
     close(file);
     return network;
 }

@@ -1,15 +1,34 @@
-function(add_program name)
-    add_executable(${name} ${ARGN})
-    target_include_directories(${name} PRIVATE ..)
-    target_link_libraries(${name} PRIVATE test_support)
-    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+set(demo_model ${PROJECT_SOURCE_DIR}/examples/demo/digits.tflite)
+
+function(add_fault_test name)
+    add_executable(test_${name} ${ARGN})
+    target_include_directories(test_${name} PRIVATE ..)
+    target_compile_definitions(test_${name} PRIVATE DEMO_MODEL="${demo_model}")
+    target_link_libraries(test_${name} PRIVATE test_support)
+    set_target_properties(test_${name} PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    add_test(NAME ${name} COMMAND test_${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
-# The tests in Python give it further models.
-add_program(test_model_files model_files.c)
-add_test(NAME model_files COMMAND test_model_files)
-set_tests_properties(model_files PROPERTIES
-    TIMEOUT 600 ENVIRONMENT MODELS=${PROJECT_SOURCE_DIR}/examples/demo/digits.tflite)
+add_fault_test(interruptions signals.c)
+
+add_fault_test(disk disk.c)
+wrap(test_disk fwrite flock)
+
+add_fault_test(unloading unloading.c)
+add_dependencies(test_unloading pinnace example_backend)
+target_compile_definitions(test_unloading PRIVATE
+    LIBRARY="$<TARGET_FILE:pinnace>" PLUGIN="$<TARGET_FILE:example_backend>")
+
+# Sanitizers and emulators have locks of their own that a fork can leave held.
+add_fault_test(soak soak/actors.c soak/soak.c soak/tickets.c soak/workloads.c)
+target_compile_definitions(test_soak PRIVATE
+    MAY_FORK=$<NOT:$<OR:$<BOOL:${PINNACE_SANITIZE}>,$<BOOL:${CMAKE_CROSSCOMPILING}>>>)
+
+# tests/python/test_shortages.py gives it further models.
+add_fault_test(model_files model_files.c)
+set_tests_properties(model_files PROPERTIES ENVIRONMENT MODELS=${demo_model})
 
 foreach(program test_allocation test_model_files)
     target_sources(${program} PRIVATE shortage.c)

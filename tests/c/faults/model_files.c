@@ -87,7 +87,8 @@ static void run_twice(subject *self, pnn_network *network) {
 }
 
 static pnn_status load(subject *self, pnn_environment *environment, pnn_model **model) {
-    pnn_model_options options = {sizeof options, environment, .random_seed = 1};
+    pnn_model_options options = {sizeof options, environment, .random_seed = 1,
+                                 .data_folder = self->is_in_memory ? "." : NULL};
     if (!self->is_in_memory)
         return RECOVERED(pnn_model_load(self->file, &options, model, why()), *model);
     size_t length;

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -29,7 +30,7 @@ static bool refuses(const char *function) {
 
 static bool refuses_allocation(void) { return refuses("the allocator"); }
 
-bool was_refused(void) { return refused; }
+bool was_refused(const char *name) { return refused && !strncmp(refused, name, strlen(name)); }
 
 void begin_call(void) { is_in_call = true; }
 

@@ -27,7 +27,7 @@ void begin_call(void);
 void end_call(pnn_status status);
 bool must_repeat(const void *handle, bool may_cope, const char *file, int line);
 
-/* In this trial, so far. */
-bool was_refused(void);
+/* Whether this trial has been refused a function whose name begins so. */
+bool was_refused(const char *name);
 
 #endif
