@@ -19,7 +19,7 @@ C_FILES = $(wildcard $(shell git ls-files --cached --others --exclude-standard '
 
 .NOTPARALLEL:
 .PHONY: all demo test test-all test-native test-cross test-python test-sanitizers package \
-	venv interface \
+	venv interface soak \
 	lint format bench bench-onnx bench-execution bench-nnapi bench-opencl corpus converted \
 	exported docs clean
 
@@ -32,7 +32,7 @@ demo: setup-build all
 
 test: setup-test test-native test-cross test-python
 
-test-all: setup-opencl setup-pytorch converted exported test
+test-all: setup-opencl setup-pytorch converted exported test soak
 	$(BIN)/pytest -m slow --numprocesses $(JOBS) --dist worksteal $(PYTEST_ARGS)
 
 test-native: setup-test
@@ -47,6 +47,14 @@ test-python: test-native venv
 test-sanitizers: setup-test
 	$(call check,build-address,-DPINNACE_SANITIZE=$(MEMORY_SANITIZERS) $(SANITIZED) $(EMULATION))
 	$(call check,build-thread,-DPINNACE_SANITIZE=thread $(SANITIZED))
+
+SOAK_SECONDS ?= 600
+soak: setup-test
+	$(call build,build-thread,-DPINNACE_TESTS=ON -DPINNACE_SANITIZE=thread $(SANITIZED)) \
+		--target test_soak
+	$(call build,build,-DPINNACE_TESTS=ON) --target test_soak
+	cd build-thread && SOAK_SECONDS=$(SOAK_SECONDS) tests/test_soak
+	cd build && SOAK_SECONDS=$(SOAK_SECONDS) tests/test_soak
 
 # A .deb and a wheel, in dist/.
 package: setup-package .venv/wheel.installed
