@@ -583,9 +583,9 @@ PNN_API PNN_CHECKED pnn_status pnn_context_allocate(pnn_context *context, pnn_re
 PNN_API PNN_CHECKED pnn_status pnn_context_free(pnn_context *context, pnn_error *error);
 
 /* Replaces the context's own working memory with a writable buffer that is aligned to 64 bytes and
- * is not a dma-buf. A plan whose `arena_bytes` do not fit is then refused. Contexts of any networks may share one
- * buffer; they run in turn, and one that comes out of turn gets PNN_BUSY. A queue takes turns for
- * its own submissions. */
+ * is not a dma-buf. A plan whose `arena_bytes` do not fit is then refused. Contexts of any networks
+ * may share one buffer; they run in turn, and one that comes out of turn gets PNN_BUSY. A queue
+ * takes turns for its own submissions. */
 PNN_API PNN_CHECKED pnn_status pnn_context_supply(pnn_context *context, pnn_buffer *memory,
                                                   pnn_error *error);
 

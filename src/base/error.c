@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/sizes.h"
+
 const char *pnn_version(void) { return PNN_VERSION; }
 
 const char *pnn_status_name(pnn_status status) {
@@ -33,8 +35,6 @@ const char *pnn_status_name(pnn_status status) {
     return (size_t)status < PNN_COUNT(names) ? names[status] : "unknown status";
 }
 
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
-
 static bool has_room(const pnn_error *error) { return error->text && error->capacity > 0; }
 
 /* Messages quote names from models and paths, which must not break the line or drive a terminal.
@@ -50,11 +50,11 @@ static void mask_controls(char *text, size_t length) {
 
 void pnn_error_append_list(pnn_error *error, const char *format, va_list arguments) {
     if (!error) return;
-    size_t room = has_room(error) ? error->capacity - smaller(error->length, error->capacity) : 0;
+    size_t room = has_room(error) ? error->capacity - pnn_min(error->length, error->capacity) : 0;
     char *end = room ? error->text + error->length : NULL;
     int length = vsnprintf(end, room, format, arguments);
     if (length < 0) return;
-    if (room) mask_controls(end, smaller((size_t)length, room - 1));
+    if (room) mask_controls(end, pnn_min((size_t)length, room - 1));
     error->length += (size_t)length;
 }
 
@@ -93,8 +93,8 @@ void pnn_error_prefix(pnn_error *error, const char *format, ...) {
     va_end(arguments);
 
     if (has_room(error)) {
-        size_t written = smaller(measure.length, error->capacity - 1);
-        size_t kept = smaller(error->length, error->capacity - 1 - written);
+        size_t written = pnn_min(measure.length, error->capacity - 1);
+        size_t kept = pnn_min(error->length, error->capacity - 1 - written);
         memmove(error->text + written, error->text, kept);
         error->text[written + kept] = '\0';
         char first = error->text[written];
@@ -122,6 +122,6 @@ pnn_status pnn_read_sized(void *ours, size_t our_size, const void *theirs, const
         if (((const char *)theirs)[i])
             return pnn_fail(error, PNN_INVALID_ARGUMENT,
                             "%s: a field is set that Pinnace " PNN_VERSION " does not have", what);
-    memcpy(ours, theirs, smaller(size, our_size));
+    memcpy(ours, theirs, pnn_min(size, our_size));
     return PNN_OK;
 }

@@ -114,7 +114,8 @@ pnn_status pnn_rewrite_file(int descriptor, const char *name, pnn_contents conte
     return pnn_finish_file(file, name, error);
 }
 
-/* Between its opening and its locking, another writer may have finished the draft and renamed it. */
+/* Between its opening and its locking, another writer may have finished the draft and renamed it.
+ */
 static pnn_status lock_draft(int descriptor, const char *draft, pnn_error *error) {
     struct stat held, named;
     bool is_locked = flock(descriptor, LOCK_EX | LOCK_NB) == 0;

@@ -9,7 +9,8 @@
 PNN_CHECKED pnn_status pnn_begin_access(const pnn_request *request, size_t *begun, size_t end,
                                         pnn_error *error);
 
-/* Ends all that has begun. The first failure is the one that is reported, starting with `status`. */
+/* Ends all that has begun. The first failure is the one that is reported, starting with `status`.
+ */
 PNN_CHECKED pnn_status pnn_end_access(const pnn_request *request, size_t begun, pnn_status status,
                                       pnn_error *error);
 

@@ -35,6 +35,14 @@ size_t pnn_input_span(pnn_type type, const pnn_form *form) {
                          row_bytes(type, &form->shape));
 }
 
+void pnn_copy_dense(void *to, const pnn_form *from, pnn_type type) {
+    size_t bytes = pnn_count_bytes(type, &from->shape);
+    size_t rows = from->row_stride ? (size_t)pnn_shape_product(&from->shape, 0, 2) : 1;
+    for (size_t row = 0; bytes && row < rows; row++)
+        memcpy((char *)to + row * (bytes / rows), (const char *)from->data + row * from->row_stride,
+               bytes / rows);
+}
+
 static pnn_status read_shape(const pnn_tensor_info *info, bool is_output,
                              const pnn_binding *binding, pnn_form *form, pnn_error *error) {
     if (binding->type && binding->type != info->type)

@@ -211,9 +211,9 @@ static void write_contents(const void *source, FILE *file) {
 
 /* There is no fsync: a file that a crash has left incomplete fails its checksum. */
 static pnn_status write_file(const pnn_network *network, pnn_arena *temporary, pnn_error *error) {
-    file_layout layout = {
-        .network = network,
-        .records = pnn_arena_array(temporary, node_record, count_records(network))};
+    file_layout layout = {.network = network,
+                          .records =
+                              pnn_arena_array(temporary, node_record, count_records(network))};
     uint64_t *offsets = pnn_arena_array(temporary, uint64_t, count_records(network) + 1);
     if (!layout.records || !offsets) return pnn_out_of_memory(error);
     for (size_t i = 0; i < network->backends.count; i++)

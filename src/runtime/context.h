@@ -64,6 +64,11 @@ PNN_CHECKED pnn_status pnn_context_choose_plan(pnn_context *context, pnn_request
 PNN_CHECKED pnn_status pnn_context_reserve(pnn_context *context, pnn_instance *instance,
                                            pnn_request *request, pnn_error *error);
 
+/* Locks what the context asks to have locked, and touches the arena's first `bytes`. Of supplied
+ * memory, only what a plan uses is ours to write. */
+PNN_CHECKED pnn_status pnn_context_make_resident(pnn_context *context, size_t bytes,
+                                                 pnn_error *error);
+
 /* Lets go of the arena, whoever owns it. */
 void pnn_context_drop_arena(pnn_context *context);
 

@@ -1,15 +1,5 @@
 /* The end of a run in segments, when the outputs' shapes are known at last. */
-#include <string.h>
-
 #include "runtime/context.h"
-
-static void copy_value(void *to, const pnn_form *from, pnn_type type) {
-    size_t bytes = pnn_count_bytes(type, &from->shape);
-    size_t rows = from->row_stride ? (size_t)pnn_shape_product(&from->shape, 0, 2) : 1;
-    for (size_t row = 0; bytes && row < rows; row++)
-        memcpy((char *)to + row * (bytes / rows), (const char *)from->data + row * from->row_stride,
-               bytes / rows);
-}
 
 /* A held output must outlast the caller's inputs, so it gets a cell if it has none. */
 static pnn_status deliver_output(pnn_flow *flow, pnn_request *request, size_t output,
@@ -29,7 +19,7 @@ static pnn_status deliver_output(pnn_flow *flow, pnn_request *request, size_t ou
     }
     request->outputs[output] = place;
     if (place == value.form.data || bytes == 0) return PNN_OK;
-    copy_value(place, &value.form, tensor->info.type);
+    pnn_copy_dense(place, &value.form, tensor->info.type);
     request->report.bytes_copied += bytes;
     return PNN_OK;
 }
@@ -49,7 +39,7 @@ pnn_status pnn_flow_deliver(pnn_context *context, pnn_request *request, pnn_erro
         pnn_form form = pnn_frame_get(flow->top, port->tensor).form;
         void *next;
         PNN_TRY(pnn_state_reserve(&context->variables, port->variable, &form.shape, &next, error));
-        copy_value(next, &form, port->tensor->info.type);
+        pnn_copy_dense(next, &form, port->tensor->info.type);
     }
     if (!request->forbid_copies || request->report.bytes_copied == 0) return PNN_OK;
     return pnn_fail(

@@ -1,14 +1,11 @@
 #include "runtime/devices.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "backends/backends.h"
 #include "runtime/plugins.h"
 
-/* The environment's own come first, so that one can stand in for a built-in backend. */
-static const pnn_backend *backend_at(const pnn_environment *environment, size_t index) {
+const pnn_backend *pnn_backend_at(const pnn_environment *environment, size_t index) {
     static const pnn_backend *const built_in[] = {PNN_BUILT_IN_BACKENDS};
     if (index < environment->backend_count) return &environment->backends[index];
     index -= environment->backend_count;
@@ -22,7 +19,7 @@ static bool equals(const char *text, const char *part, size_t length) {
 static pnn_status find_backend(const pnn_environment *environment, pnn_device *device,
                                size_t name_length, pnn_error *error) {
     const pnn_backend *backend;
-    for (size_t i = 0; (backend = backend_at(environment, i)) != NULL; i++)
+    for (size_t i = 0; (backend = pnn_backend_at(environment, i)) != NULL; i++)
         if (equals(backend->name, device->key, name_length))
             return pnn_read_backend(&device->backend, backend, error);
     char path[PATH_MAX];
@@ -32,8 +29,8 @@ static pnn_status find_backend(const pnn_environment *environment, pnn_device *d
     }
     pnn_error_set(error, "there is no backend of that name, and no plug-in %s; the choices are",
                   path);
-    for (size_t i = 0; backend_at(environment, i); i++)
-        pnn_error_append(error, "%s %s", i ? "," : "", backend_at(environment, i)->name);
+    for (size_t i = 0; pnn_backend_at(environment, i); i++)
+        pnn_error_append(error, "%s %s", i ? "," : "", pnn_backend_at(environment, i)->name);
     return PNN_INVALID_ARGUMENT;
 }
 
@@ -114,56 +111,5 @@ pnn_status pnn_environment_open(pnn_environment *environment, const char *backen
     pnn_device_list list;
     PNN_TRY(pnn_open_devices(environment, backend, &list, error));
     *info = &list.devices[0]->info;
-    return PNN_OK;
-}
-
-typedef struct survey {
-    pnn_environment *environment;
-    void (*found)(void *user, const char *backend, const pnn_backend_info *info,
-                  const char *failure);
-    void *user;
-} survey;
-
-/* Reports a failure, and then returns NULL. */
-static const pnn_device *try_device(const survey *self, const char *key) {
-    char text[512];
-    pnn_device_list list = {0};
-    if (pnn_open_devices(self->environment, key, &list, &(pnn_error){text, sizeof text, 0}) ==
-        PNN_OK)
-        return list.devices[0];
-    self->found(self->user, key, NULL, text);
-    return NULL;
-}
-
-static void survey_backend(const survey *self, const char *name) {
-    const pnn_device *first = try_device(self, name);
-    if (first) self->found(self->user, name, &first->info, NULL);
-    for (size_t i = 0; first && first->backend.list; i++) {
-        const char *argument = first->backend.list(first->handle, i);
-        if (!argument) break;
-        char key[2 * NAME_MAX];
-        (void)snprintf(key, sizeof key, "%s:%s", name, argument);
-        const pnn_device *device = try_device(self, key);
-        if (device) self->found(self->user, key, &device->info, NULL);
-    }
-}
-
-pnn_status pnn_environment_survey(pnn_environment *environment,
-                                  void (*found)(void *user, const char *backend,
-                                                const pnn_backend_info *info, const char *failure),
-                                  void *user, pnn_error *error) {
-    if (!environment || !found)
-        return pnn_fail(error, PNN_INVALID_ARGUMENT, "`environment` or `found` is NULL");
-    survey self = {environment, found, user};
-    for (size_t i = 0; backend_at(environment, i); i++)
-        survey_backend(&self, backend_at(environment, i)->name);
-    struct dirent **files;
-    int count = pnn_list_plugins(&files);
-    for (int i = 0; i < count; i++) {
-        *strrchr(files[i]->d_name, '.') = '\0';
-        survey_backend(&self, files[i]->d_name);
-        free(files[i]);
-    }
-    if (count >= 0) free(files);
     return PNN_OK;
 }

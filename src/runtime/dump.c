@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { LONGEST_NAME = 100 };
 
@@ -30,15 +29,13 @@ static pnn_status write_tensor(dump_file file, const pnn_tensor *tensor, const v
     return pnn_write_npy(path, tensor->info.type, &tensor->info.shape, data, error);
 }
 
-static pnn_status write_padded(dump_file file, const pnn_tensor *tensor, const char *data,
-                               size_t row_stride, pnn_error *error) {
+static pnn_status write_padded(dump_file file, const pnn_tensor *tensor, const pnn_form *form,
+                               pnn_error *error) {
     const pnn_environment *environment = file.context->network->environment;
     size_t bytes = pnn_tensor_bytes(tensor);
-    size_t rows = (size_t)pnn_shape_product(&tensor->info.shape, 0, 2);
     char *dense = pnn_allocate(environment, bytes);
     if (!dense) return pnn_out_of_memory(error);
-    for (size_t row = 0; row < rows; row++)
-        memcpy(dense + row * (bytes / rows), data + row * row_stride, bytes / rows);
+    pnn_copy_dense(dense, form, tensor->info.type);
     pnn_status status = write_tensor(file, tensor, dense, error);
     pnn_free(environment, dense, bytes);
     return status;
@@ -51,11 +48,11 @@ pnn_status pnn_dump_bindings(const pnn_context *context, const pnn_request *requ
         const pnn_port *port = outputs ? &graph->outputs[i] : &graph->inputs[i];
         dump_file file = {context, run, outputs ? "output" : "input", i, port->name};
         const void *data = outputs ? request->outputs[i] : request->regions[i].data;
-        size_t row_stride = outputs ? 0 : request->forms[i].row_stride;
+        bool is_padded = !outputs && request->forms[i].row_stride;
         pnn_tensor tensor = *port->tensor;
         tensor.info.shape = outputs ? request->output_shapes[i] : request->forms[i].shape;
-        PNN_TRY(row_stride ? write_padded(file, &tensor, data, row_stride, error)
-                           : write_tensor(file, &tensor, data, error));
+        PNN_TRY(is_padded ? write_padded(file, &tensor, &request->forms[i], error)
+                          : write_tensor(file, &tensor, data, error));
     }
     return PNN_OK;
 }

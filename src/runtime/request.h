@@ -62,6 +62,9 @@ PNN_CHECKED pnn_status pnn_request_check_apart(const pnn_request *request, const
 /* The bytes that an input of this type and form spans. SIZE_MAX if that overflows. */
 size_t pnn_input_span(pnn_type type, const pnn_form *form);
 
+/* Copies the elements, without any padding between rows. */
+void pnn_copy_dense(void *to, const pnn_form *from, pnn_type type);
+
 /* Puts "input 'name': " or "output 'name': " before the message, if `status` is a failure. */
 PNN_CHECKED pnn_status pnn_at_binding(pnn_status status, const pnn_graph *graph, size_t binding,
                                       pnn_error *error);

@@ -31,6 +31,25 @@ static pnn_status make_room(pnn_state *state, pnn_stored_value *value, size_t by
     return state->is_locked ? pnn_lock_pages(data, bytes, error) : PNN_OK;
 }
 
+static void reset(const pnn_state *state) {
+    const pnn_program *program = &state->network->program;
+    for (size_t i = 0; i < program->variable_count; i++) {
+        const pnn_variable *variable = &program->variables[i];
+        const pnn_tensor_info *info = &variable->info;
+        pnn_stored_value *value = state->variables[i].current;
+        size_t bytes = pnn_first_value_bytes(variable);
+        value->shape = *info->default_shape;
+        if (variable->first_value) {
+            memcpy(value->data, variable->first_value, bytes);
+        } else if (info->quantization.count && pnn_is_integer(info->type)) {
+            for (size_t e = 0; e < bytes / pnn_type_size(info->type); e++)
+                pnn_store_integer(info->type, value->data, e, info->quantization.zero_points[0]);
+        } else {
+            memset(value->data, 0, bytes);
+        }
+    }
+}
+
 pnn_status pnn_state_create(pnn_state *state, const pnn_network *network, pnn_error *error) {
     const pnn_program *program = &network->program;
     *state = (pnn_state){.network = network};
@@ -46,7 +65,7 @@ pnn_status pnn_state_create(pnn_state *state, const pnn_network *network, pnn_er
             PNN_TRY(make_room(state, &sides->both[side],
                               pnn_first_value_bytes(&program->variables[i]), error));
     }
-    pnn_state_reset(state);
+    reset(state);
     return PNN_OK;
 }
 
@@ -64,25 +83,6 @@ pnn_status pnn_state_lock(pnn_state *state, pnn_error *error) {
         PNN_TRY(pnn_lock_pages(value->data, value->capacity, error));
     }
     return PNN_OK;
-}
-
-void pnn_state_reset(const pnn_state *state) {
-    const pnn_program *program = &state->network->program;
-    for (size_t i = 0; i < program->variable_count; i++) {
-        const pnn_variable *variable = &program->variables[i];
-        const pnn_tensor_info *info = &variable->info;
-        pnn_stored_value *value = state->variables[i].current;
-        size_t bytes = pnn_first_value_bytes(variable);
-        value->shape = *info->default_shape;
-        if (variable->first_value) {
-            memcpy(value->data, variable->first_value, bytes);
-        } else if (info->quantization.count && pnn_is_integer(info->type)) {
-            for (size_t e = 0; e < bytes / pnn_type_size(info->type); e++)
-                pnn_store_integer(info->type, value->data, e, info->quantization.zero_points[0]);
-        } else {
-            memset(value->data, 0, bytes);
-        }
-    }
 }
 
 void pnn_state_offer(const pnn_state *state, pnn_request *request) {
@@ -116,7 +116,7 @@ void pnn_state_commit(const pnn_state *state, size_t variable) {
 
 pnn_status pnn_context_reset(pnn_context *context, pnn_error *error) {
     PNN_TRY(pnn_context_take(context, error));
-    pnn_state_reset(&context->variables);
+    reset(&context->variables);
     pnn_context_give_back(context);
     return PNN_OK;
 }

@@ -30,8 +30,6 @@ void pnn_state_destroy(pnn_state *state);
 /* Locks it in RAM, from now on. */
 PNN_CHECKED pnn_status pnn_state_lock(pnn_state *state, pnn_error *error);
 
-void pnn_state_reset(const pnn_state *state);
-
 /* Binds the request's inputs of the state to the current values. */
 void pnn_state_offer(const pnn_state *state, pnn_request *request);
 

@@ -1,8 +1,7 @@
-/* A context's arena, and getting a context ready for its first run. */
+/* A context's arena: its own, or one that is supplied. */
 #include "base/pages.h"
 #include "base/sizes.h"
 #include "runtime/context.h"
-#include "runtime/executor.h"
 
 void pnn_context_drop_arena(pnn_context *context) {
     pnn_buffer *supplied = atomic_exchange(&context->supplied, NULL);
@@ -16,12 +15,11 @@ void pnn_context_drop_arena(pnn_context *context) {
     pnn_buffer_release(supplied);
 }
 
-/* Of supplied memory, only what the plan uses is ours to write. */
-static pnn_status make_resident(pnn_context *context, size_t bytes, pnn_error *error) {
+pnn_status pnn_context_make_resident(pnn_context *context, size_t bytes, pnn_error *error) {
     if (context->lock_memory && !context->is_locked) {
         PNN_TRY(pnn_network_lock(context->network, error));
-        PNN_TRY(pnn_lock_pages(context->arena, context->arena_bytes, error));
         PNN_TRY(pnn_state_lock(&context->variables, error));
+        PNN_TRY(pnn_lock_pages(context->arena, context->arena_bytes, error));
         context->is_locked = true;
     }
     if (bytes > context->touched_bytes) {
@@ -64,7 +62,7 @@ pnn_status pnn_context_reserve(pnn_context *context, pnn_instance *instance, pnn
         pnn_populate(arena, bytes);
         context->arena = arena;
         context->arena_bytes = bytes;
-        if (context->is_allocated) PNN_TRY(make_resident(context, bytes, error));
+        if (context->is_allocated) PNN_TRY(pnn_context_make_resident(context, bytes, error));
     }
     if (instance->plan->is_whole) PNN_TRY(reserve_state(context, instance->plan, request, error));
     return pnn_instance_allocate(instance, context->arena, error);
@@ -104,55 +102,4 @@ pnn_status pnn_context_supply(pnn_context *context, pnn_buffer *memory, pnn_erro
         return pnn_fail(error, PNN_INVALID_ARGUMENT, "working memory must be aligned to %d bytes",
                         PNN_ALIGNMENT);
     return replace_arena(context, memory, error);
-}
-
-static pnn_status allocate(pnn_context *context, void *request, pnn_error *error) {
-    pnn_instance *instance = context->instances[0];
-    PNN_TRY(pnn_context_reserve(context, instance, request, error));
-    PNN_TRY(make_resident(context, instance->plan->info.arena_bytes, error));
-    if (context->is_allocated) return PNN_OK;
-    pnn_touch_code_and_stack();
-    (void)pnn_now_ns(); /* The clock has pages of its own. */
-    context->is_allocated = true;
-    return PNN_OK;
-}
-
-pnn_status pnn_context_allocate(pnn_context *context, pnn_request *request, pnn_error *error) {
-    return pnn_with_plan(context, request, allocate, request, error);
-}
-
-static pnn_status run_on_zeros(pnn_context *context, pnn_arena *temporary, pnn_error *error) {
-    pnn_instance *instance = context->instances[0];
-    const pnn_plan *plan = instance->plan;
-    const pnn_graph *graph = &plan->graph;
-    for (size_t i = 0; i < pnn_binding_count(graph); i++) {
-        const pnn_tensor *tensor = pnn_binding_port(graph, i)->tensor;
-        size_t bytes = i < graph->input_count ? pnn_input_span(tensor->info.type, &plan->forms[i])
-                                              : pnn_tensor_bytes(tensor);
-        pnn_region region = {.data = pnn_arena_allocate(temporary, bytes, 1)};
-        if (!region.data) return pnn_out_of_memory(error);
-        pnn_instance_bind(instance, i, &region);
-    }
-    pnn_stop stop = {.context_state = &context->state, .deadline = {UINT64_MAX, PNN_OK}};
-    char text[512];
-    for (size_t i = 0; i < plan->info.step_count; i++) {
-        pnn_status status = pnn_execute_step(instance, i, context->pool, &stop, &(pnn_report){0},
-                                             NULL, &(pnn_error){text, sizeof text, 0});
-        /* Zeros are not the caller's values, so an operator may refuse them. */
-        if (status == PNN_BAD_VALUE) break;
-        if (status != PNN_OK) return pnn_fail(error, status, "%s", text);
-    }
-    return PNN_OK;
-}
-
-static pnn_status warm_up(pnn_context *context, void *request, pnn_error *error) {
-    PNN_TRY(allocate(context, request, error));
-    pnn_arena temporary = {.environment = context->network->environment};
-    pnn_status status = run_on_zeros(context, &temporary, error);
-    pnn_arena_free(&temporary);
-    return status;
-}
-
-pnn_status pnn_context_warm_up(pnn_context *context, pnn_request *request, pnn_error *error) {
-    return pnn_with_plan(context, request, warm_up, request, error);
 }

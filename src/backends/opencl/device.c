@@ -115,7 +115,8 @@ static import_paths find_import_paths(const opencl_device *device, const char *e
     cl_uint alignment_bits = 0;
     ASK(device->id, CL_DEVICE_MEM_BASE_ADDR_ALIGN, alignment_bits);
     if (paths.arm_host) {
-        /* Arm's must start a cache line, unless the hardware is coherent, which it does not tell. */
+        /* Arm's must start a cache line, unless the hardware is coherent, which it does not tell.
+         */
         paths.host_alignment = LINE_BYTES;
         paths.host_granule = 1;
     } else if (device->shares_memory) {
