@@ -21,7 +21,7 @@ static struct double_state {
     long file_system;
     ino_t files[MOST_FILES];
     size_t file_count;
-    int last_descriptor; /* The buffer's own. */
+    int last_descriptor;              /* The buffer's own. */
     int calls, failing_call, failure; /* Calls count from 1. */
     /* "a(r" starts reading the first file, "b)rw" ends access to the second, and "run" is a step.
      */

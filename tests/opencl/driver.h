@@ -22,7 +22,7 @@ typedef struct driver_double {
     atomic_int compilations, launches, waits, queues, kernels, arguments_set, imports;
     atomic_int acquired;            /* External buffers, now. */
     atomic_int unacquired_launches; /* Those made while there was none. */
-    atomic_int overlaps;            /* Work that was queued while another thread's was unfinished. */
+    atomic_int overlaps; /* Work that was queued while another thread's was unfinished. */
     void (*on_launch)(void);
     atomic_size_t bytes_written;
 } driver_double;

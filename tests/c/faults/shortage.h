@@ -20,8 +20,8 @@ size_t refuse_each_request(void (*trial)(pnn_environment *environment, void *use
 #define ASSERT_COPES(call, handle) ASSERT_OK(MAKE_CALL(call, handle, true))
 
 #define MAKE_CALL(call, handle, may_cope)                                                          \
-    (begin_call(), end_call(call), must_repeat(handle, may_cope, __FILE__, __LINE__) ? (call)      \
-                                                                                     : last_status)
+    (begin_call(), end_call(call),                                                                 \
+     must_repeat(handle, may_cope, __FILE__, __LINE__) ? (call) : last_status)
 extern pnn_status last_status;
 void begin_call(void);
 void end_call(pnn_status status);

@@ -26,7 +26,8 @@ static void *allocate(void *user, size_t bytes, size_t alignment) {
     ledger *accounts = user;
     void *memory = NULL;
     pthread_mutex_lock(&lock);
-    if (++accounts->allocations != accounts->fail_at && !(accounts->refuses && accounts->refuses())) {
+    if (++accounts->allocations != accounts->fail_at &&
+        !(accounts->refuses && accounts->refuses())) {
         ledger_block *block = malloc(sizeof *block);
         size_t least = sizeof(void *);
         if (!block || posix_memalign(&memory, alignment < least ? least : alignment, bytes))

@@ -10,7 +10,7 @@ typedef struct ledger_block ledger_block;
 typedef struct ledger {
     size_t allocations; /* Asked for so far, granted or not. */
     size_t live_bytes;
-    size_t fail_at; /* The allocation of this number, counted from 1, is refused. */
+    size_t fail_at;        /* The allocation of this number, counted from 1, is refused. */
     bool (*refuses)(void); /* Optional: so is any for which this holds. */
     ledger_block *blocks;
 } ledger;

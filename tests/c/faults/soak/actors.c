@@ -23,7 +23,8 @@ typedef struct actor {
     stream streams[STREAMS];
     pnn_queue *queue; /* Its own, which it closes now and then. */
     ticket *kept[KEPT_TICKETS];
-    /* An eventfd that runs wait on. It is opened before the actor blocks, so none waits for ever. */
+    /* An eventfd that runs wait on. It is opened before the actor blocks, so none waits for ever.
+     */
     int gate;
     size_t history_count;
     history histories[STREAMS + ACTIONS];
@@ -54,7 +55,8 @@ static void open_stream(actor *self, stream *made) {
     pnn_network_options preparing = {sizeof preparing, made->work->backends,
                                      (pnn_priority)random_between(random, 0, PNN_PRIORITY_HIGH),
                                      .cache_folder = one_in(random, 2) ? shared->cache.text : NULL};
-    if (one_in(random, 3)) CHECK_OK(pnn_network_prepare(made->work->model, &preparing, &own, why()));
+    if (one_in(random, 3))
+        CHECK_OK(pnn_network_prepare(made->work->model, &preparing, &own, why()));
     if (own && pnn_network_cache(own)->path && one_in(random, 2))
         unlink(pnn_network_cache(own)->path);
 
@@ -85,8 +87,10 @@ static void renew_queue(actor *self) {
         pnn_queue_close(self->queue, PNN_CLOSE_DRAIN);
     }
     pnn_queue_release(self->queue);
-    pnn_queue_options options = {.size = sizeof options, self->shared->environment,
-                                 (size_t)random_between(&self->random, 1, 2), 4};
+    pnn_queue_options options = {.size = sizeof options,
+                                 self->shared->environment,
+                                 (size_t)random_between(&self->random, 1, 2),
+                                 4};
     CHECK_OK(pnn_queue_create(&options, &self->queue, why()));
 }
 
@@ -179,8 +183,8 @@ static void run_in_child(actor *self) {
 static const struct {
     void (*function)(actor *self);
     int percent;
-} actions[] = {{submit, 50},     {wait_for_one, 15}, {run_here, 10},
-               {cancel, 7},      {swap_ticket, 6},   {open_gate, 5},
+} actions[] = {{submit, 50},      {wait_for_one, 15}, {run_here, 10},
+               {cancel, 7},       {swap_ticket, 6},   {open_gate, 5},
                {renew_stream, 5}, {renew_queue, 1},   {run_in_child, 1}};
 
 void act(world *shared, uint64_t seed) {

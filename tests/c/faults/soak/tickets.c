@@ -25,8 +25,9 @@ static pnn_buffer *import(ticket *self, int file, pnn_environment *environment) 
     pnn_buffer_options options = {sizeof options, environment, .released = let_go, .user = self};
     pnn_buffer *buffer;
     self->holders++;
-    CHECK_OK(file < 0 ? pnn_buffer_import_memory(self->memory, self->bytes, &options, &buffer, why())
-                      : pnn_buffer_import_descriptor(file, 0, 0, &options, &buffer, why()));
+    CHECK_OK(file < 0
+                 ? pnn_buffer_import_memory(self->memory, self->bytes, &options, &buffer, why())
+                 : pnn_buffer_import_descriptor(file, 0, 0, &options, &buffer, why()));
     COUNT_UP(&totals.imports, 1);
     return buffer;
 }
@@ -47,7 +48,11 @@ ticket *new_ticket(const workload *work, history *past, pnn_request *request,
     size_t offset = (given->input.length / OUTPUT_ALIGNMENT + 1) * OUTPUT_ALIGNMENT + skew;
     ticket *self = malloc(sizeof *self);
     CHECK(self);
-    *self = (ticket){1, work, given, past, .bytes = offset + given->output.length,
+    *self = (ticket){1,
+                     work,
+                     given,
+                     past,
+                     .bytes = offset + given->output.length,
                      .is_mapped = one_in(random, 3),
                      .excuses = 1U << PNN_OK | 1U << PNN_CANCELLED | 1U << PNN_SUPERSEDED};
     COUNT_UP(&totals.live_tickets, 1);

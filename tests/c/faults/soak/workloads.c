@@ -20,7 +20,8 @@ static void add_vector_work(graph *g, kind which) {
         output(g, node(g, FLOAT32, OPERANDS(x, x), "add"));
     } else if (which == LOOPING) {
         tensor squares = node(g, FLOAT32, OPERANDS(x, x), "multiply");
-        tensor turns = computed_turns(g, node(g, FLOAT32, OPERANDS(squares, INDEXES(g, 0)), "reduce_sum"));
+        tensor turns =
+            computed_turns(g, node(g, FLOAT32, OPERANDS(squares, INDEXES(g, 0)), "reduce_sum"));
         output(g, repeat(g, x, turns, increment, NULL));
     } else {
         variable runs = new_variable(g, "runs", FLOAT32, SCALAR, SCALAR, NULL);
