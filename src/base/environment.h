@@ -25,9 +25,9 @@ struct pnn_environment {
     size_t memory_limit;
     void (*log)(void *user, pnn_log_level level, const char *message);
     void *log_user;
-    atomic_size_t imports; /* Made by its devices so far. */
-    pthread_mutex_t devices_lock;
-    pnn_device *devices;
+    atomic_size_t imports;        /* Made by its devices so far. */
+    pthread_mutex_t devices_lock; /* For adding one. */
+    pnn_device *_Atomic devices;
     pnn_custom_operator *operators; /* They follow the backends. */
     size_t operator_count;
     size_t backend_count;

@@ -62,11 +62,15 @@ static pnn_status set_up(const pnn_environment *environment, pnn_device *device,
     return PNN_OK;
 }
 
-static pnn_status open_device(pnn_environment *environment, const char *key, size_t length,
-                              const pnn_device **found, pnn_error *error) {
-    for (*found = environment->devices; *found; *found = (*found)->next)
-        if (equals((*found)->key, key, length)) return PNN_OK;
+static const pnn_device *find_device(const pnn_environment *environment, const char *key,
+                                     size_t length) {
+    const pnn_device *device = environment->devices;
+    while (device && !equals(device->key, key, length)) device = device->next;
+    return device;
+}
 
+static pnn_status add_device(pnn_environment *environment, const char *key, size_t length,
+                             const pnn_device **found, pnn_error *error) {
     size_t bytes = sizeof(pnn_device) + length + 1;
     pnn_device *device = pnn_allocate_zeroed(environment, bytes);
     if (!device) return pnn_out_of_memory(error);
@@ -79,26 +83,36 @@ static pnn_status open_device(pnn_environment *environment, const char *key, siz
         return status;
     }
     device->next = environment->devices;
-    *found = environment->devices = device;
+    environment->devices = device;
+    *found = device;
     return PNN_OK;
+}
+
+/* One that is open is found without the lock, which a fork may have left taken. */
+static pnn_status open_device(pnn_environment *environment, const char *key, size_t length,
+                              const pnn_device **found, pnn_error *error) {
+    *found = find_device(environment, key, length);
+    if (*found) return PNN_OK;
+    pthread_mutex_lock(&environment->devices_lock);
+    *found = find_device(environment, key, length);
+    pnn_status status = *found ? PNN_OK : add_device(environment, key, length, found, error);
+    pthread_mutex_unlock(&environment->devices_lock);
+    return status;
 }
 
 pnn_status pnn_open_devices(pnn_environment *environment, const char *names, pnn_device_list *list,
                             pnn_error *error) {
-    pnn_status status = PNN_OK;
     list->count = 0;
-    pthread_mutex_lock(&environment->devices_lock);
-    for (const char *key = names; key && status == PNN_OK;) {
+    for (const char *key = names; key;) {
         key += strspn(key, " ");
         size_t length = strcspn(key, ",");
-        status = list->count == PNN_MAX_DEVICES
-                     ? pnn_fail(error, PNN_LIMIT_EXCEEDED, "a network has at most %d backends",
-                                PNN_MAX_DEVICES)
-                     : open_device(environment, key, length, &list->devices[list->count++], error);
+        if (list->count == PNN_MAX_DEVICES)
+            return pnn_fail(error, PNN_LIMIT_EXCEEDED, "a network has at most %d backends",
+                            PNN_MAX_DEVICES);
+        PNN_TRY(open_device(environment, key, length, &list->devices[list->count++], error));
         key = key[length] ? key + length + 1 : NULL;
     }
-    pthread_mutex_unlock(&environment->devices_lock);
-    return status;
+    return PNN_OK;
 }
 
 pnn_status pnn_environment_open(pnn_environment *environment, const char *backend,

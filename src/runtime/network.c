@@ -20,8 +20,8 @@ pnn_status pnn_network_prepare(const pnn_model *model, const pnn_network_options
     pnn_retain(&environment->references);
     *made = (pnn_network){.environment = environment,
                           .arena = {.environment = environment},
-                          .priority = chosen.priority ? chosen.priority : PNN_PRIORITY_MEDIUM,
-                          .plans = {.lock = PTHREAD_MUTEX_INITIALIZER}};
+                          .priority = chosen.priority ? chosen.priority : PNN_PRIORITY_MEDIUM};
+    pnn_plan_cache_create(&made->plans);
 
     pnn_arena temporary = {.environment = environment};
     pnn_status status = pnn_network_build(made, model, &chosen, &temporary, error);
@@ -36,7 +36,7 @@ pnn_status pnn_network_prepare(const pnn_model *model, const pnn_network_options
 void pnn_network_release(pnn_network *network) {
     if (!network || !pnn_drop(&network->references)) return;
     pnn_environment *environment = network->environment;
-    pnn_plan_cache_clear(&network->plans);
+    pnn_plan_cache_destroy(&network->plans);
     pnn_uploads_release(&network->uploads);
     if (network->is_locked) pnn_arena_unlock(&network->arena);
     pnn_unmap_file(network->cache.mapping, network->cache.mapping_bytes);

@@ -1,15 +1,17 @@
 #include "runtime/plan_cache.h"
 
 #include <string.h>
-#include <time.h>
+#include <unistd.h>
 
-/* The lock is held for moments, unless a fork has left it with a thread that is gone. The cache
- * only saves work, so a caller who cannot have the lock does without. */
+/* A fork may leave the lock with a thread that is gone. The cache only saves work, so a child that
+ * finds it taken does without. */
 static bool lock(pnn_plan_cache *cache) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec++;
-    return pthread_mutex_timedlock(&cache->lock, &deadline) == 0;
+    return (cache->process == getpid() ? pthread_mutex_lock
+                                       : pthread_mutex_trylock)(&cache->lock) == 0;
+}
+
+void pnn_plan_cache_create(pnn_plan_cache *cache) {
+    *cache = (pnn_plan_cache){.lock = PTHREAD_MUTEX_INITIALIZER, .process = getpid()};
 }
 
 /* Puts `plan` first, and returns the one that was at `index`. */
@@ -49,9 +51,9 @@ pnn_status pnn_plan_cache_get(pnn_plan_cache *cache, const pnn_environment *envi
     return PNN_OK;
 }
 
-void pnn_plan_cache_clear(pnn_plan_cache *cache) {
-    for (size_t i = 0; i < PNN_CACHED_PLANS; i++) {
-        pnn_plan_release(cache->plans[i]);
-        cache->plans[i] = NULL;
-    }
+/* A list that a fork caught in the middle of a change cannot be trusted, and is left. */
+void pnn_plan_cache_destroy(pnn_plan_cache *cache) {
+    if (!lock(cache)) return;
+    for (size_t i = 0; i < PNN_CACHED_PLANS; i++) pnn_plan_release(cache->plans[i]);
+    pthread_mutex_unlock(&cache->lock);
 }

@@ -125,3 +125,68 @@ TEST(child_of_a_live_queue_releases_it_and_makes_another_without_disturbing_the_
     pnn_queue_release(queue);
     release_jobs();
 }
+
+/* Holds a thread just after it takes its first lock in the library. */
+static _Thread_local bool stops_at_lock;
+static atomic_bool holds_lock, may_go_on;
+
+int real_lock(pthread_mutex_t *lock) __asm__("__real_pthread_mutex_lock");
+int fake_lock(pthread_mutex_t *lock) __asm__("__wrap_pthread_mutex_lock");
+int fake_lock(pthread_mutex_t *lock) {
+    int result = real_lock(lock);
+    if (stops_at_lock) holds_lock = true;
+    while (stops_at_lock && !may_go_on) sleep_until(pnn_now_ns() + MILLISECOND_NS);
+    return result;
+}
+
+static pnn_environment *environment;
+static session parents;
+
+static void *plan_once(void *unused) {
+    stops_at_lock = true;
+    return pnn_context_plan(parents.context, parents.request, NULL, NULL) ? &parents : unused;
+}
+
+static void *open_reference(void *unused) {
+    stops_at_lock = true;
+    const pnn_backend_info *info;
+    return pnn_environment_open(environment, "reference", &info, NULL) ? &parents : unused;
+}
+
+static _Noreturn void plan_and_prepare_in_child(const pnn_model *model) {
+    session inherited = start(parents.network, NULL), fresh = start(prepare(model, "cpu"), NULL);
+    float x[64] = {3}, y[64];
+    for (int64_t length = 1; length <= 64; length++) {
+        const session *s = length % 8 ? &inherited : &fresh;
+        bind_input(s, 0, x, sizeof x, &SHAPE(length));
+        BIND_OUTPUT(s, 0, y);
+        run(s);
+        ASSERT_FLOATS(y, 9);
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+TEST(child_plans_and_prepares_though_a_lost_thread_holds_a_lock) {
+    ASSERT_OK(pnn_environment_create(NULL, &environment, why()));
+    graph *g = new_graph_in(environment, 0);
+    tensor x = input(g, FLOAT32, SHAPE(PNN_OPEN));
+    output(g, node(g, FLOAT32, OPERANDS(x, x), "multiply"));
+    pnn_model *model = finish(g);
+    parents = start(prepare(model, "cpu"), NULL);
+    void *(*const errands[])(void *) = {plan_once, open_reference};
+    for (size_t i = 0; i < COUNT(errands); i++) {
+        holds_lock = may_go_on = false;
+        pthread_t thread;
+        void *failure;
+        assert_int_equal(pthread_create(&thread, NULL, errands[i], NULL), 0);
+        ASSERT_SOON(holds_lock);
+        if (in_child()) plan_and_prepare_in_child(model);
+        may_go_on = true;
+        pthread_join(thread, &failure);
+        assert_null(failure);
+    }
+    stop(&parents);
+    pnn_network_release(parents.network);
+    pnn_model_release(model);
+    pnn_environment_release(environment);
+}

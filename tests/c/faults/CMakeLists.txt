@@ -16,6 +16,10 @@ add_fault_test(interruptions signals.c)
 add_fault_test(disk disk.c)
 wrap(test_disk fwrite flock)
 
+if(TARGET test_fork)
+    wrap(test_fork pthread_mutex_lock)
+endif()
+
 add_fault_test(unloading unloading.c)
 add_dependencies(test_unloading pinnace example_backend)
 target_compile_definitions(test_unloading PRIVATE

@@ -173,7 +173,11 @@ static void run_in_child(actor *self) {
     pid_t child = fork();
     CHECK(child >= 0);
     if (child == 0) {
-        run_all_samples(work);
+        workload copy = *work;
+        pnn_network_options options = {.size = sizeof options, .backends = work->backends};
+        if (one_in(&self->random, 2))
+            CHECK_OK(pnn_network_prepare(work->model, &options, &copy.network, why()));
+        run_all_samples(&copy);
         _exit(EXIT_SUCCESS);
     }
     int status;
