@@ -25,16 +25,25 @@ add_dependencies(test_unloading pinnace example_backend)
 target_compile_definitions(test_unloading PRIVATE
     LIBRARY="$<TARGET_FILE:pinnace>" PLUGIN="$<TARGET_FILE:example_backend>")
 
-# Sanitizers and emulators have locks of their own that a fork can leave held.
 add_fault_test(soak soak/actors.c soak/soak.c soak/tickets.c soak/workloads.c)
-target_compile_definitions(test_soak PRIVATE
-    MAY_FORK=$<NOT:$<OR:$<BOOL:${PINNACE_SANITIZE}>,$<BOOL:${CMAKE_CROSSCOMPILING}>>>)
+# Sanitizers and emulators have locks of their own that a fork can leave held.
+if(NOT PINNACE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+    target_compile_definitions(test_soak PRIVATE MAY_FORK)
+endif()
+
+# Refusing each of an arena's allocations is slow under ThreadSanitizer or an emulator, and would
+# show nothing new there.
+set(refuses_arenas 1)
+if(PINNACE_SANITIZE MATCHES "thread" OR CMAKE_CROSSCOMPILING)
+    set(refuses_arenas 0)
+endif()
 
 # tests/python/test_shortages.py gives it further models.
 add_fault_test(model_files model_files.c)
 set_tests_properties(model_files PROPERTIES ENVIRONMENT MODELS=${demo_model})
 
 foreach(program test_allocation test_model_files)
+    target_compile_definitions(${program} PRIVATE REFUSES_ARENAS=${refuses_arenas})
     target_sources(${program} PRIVATE shortage.c)
     target_include_directories(${program} PRIVATE ..)
     wrap(${program} pnn_arena_allocate pnn_arena_copy pnn_arena_text pnn_arena_grow pnn_arena_move

@@ -69,15 +69,15 @@ bool must_repeat(const void *handle, bool may_cope, const char *file, int line) 
 
 /* Any of an arena's allocations may be the one that needs a new block, in some other model. */
 REFUSABLE(void *, pnn_arena_allocate, (void *arena, size_t count, size_t size),
-          (arena, count, size), true, ENOMEM, NULL)
+          (arena, count, size), REFUSES_ARENAS, ENOMEM, NULL)
 REFUSABLE(void *, pnn_arena_copy, (void *arena, const void *source, size_t count, size_t size),
-          (arena, source, count, size), true, ENOMEM, NULL)
+          (arena, source, count, size), REFUSES_ARENAS, ENOMEM, NULL)
 REFUSABLE(char *, pnn_arena_text, (void *arena, const char *text, size_t length),
-          (arena, text, length), true, ENOMEM, NULL)
+          (arena, text, length), REFUSES_ARENAS, ENOMEM, NULL)
 REFUSABLE(void *, pnn_arena_grow, (void *arena, void *array, size_t count, size_t size),
-          (arena, array, count, size), !(count & (count - 1)), ENOMEM, NULL)
+          (arena, array, count, size), REFUSES_ARENAS && !(count & (count - 1)), ENOMEM, NULL)
 REFUSABLE(bool, pnn_arena_move, (void *from, void *to, const void *memory), (from, to, memory),
-          true, ENOMEM, false)
+          REFUSES_ARENAS, ENOMEM, false)
 
 REFUSABLE(int, open, (const char *name, int flags, mode_t mode), (name, flags, mode), true, EMFILE,
           -1)
@@ -155,10 +155,11 @@ size_t refuse_each_request(void (*trial)(pnn_environment *environment, void *use
     first_refused = 0;
     run_trial(trial, user);
     size_t count = requests;
-    for (size_t i = 0; i < 2 * count; i++) {
-        first_refused = i / 2 + 1;
-        lasts = i % 2;
+    for (first_refused = 1; first_refused <= count; first_refused++) {
+        lasts = false;
         run_trial(trial, user);
+        lasts = true;
+        if (requests > first_refused) run_trial(trial, user);
     }
     return count;
 }

@@ -6,9 +6,9 @@
 
 #include "support/testing.h"
 
-/* Calls `trial` once with nothing refused, and then twice for each request that it makes: refusing
- * that one alone, and refusing all from it until the call returns. The trial must release all that
- * it makes. Returns the number of requests. */
+/* Calls `trial` with nothing refused, and then with each request that it makes refused in turn.
+ * Where the call goes on to ask for more, a further trial refuses all of that too. The trial must
+ * release all that it makes. Returns the number of requests. */
 size_t refuse_each_request(void (*trial)(pnn_environment *environment, void *user), void *user);
 
 /* Requests count only in these. A call that was refused something must say so, and leave `handle`

@@ -54,7 +54,9 @@ static void create_world(void) {
     ASSERT_OK(
         pnn_buffer_import_memory(memory, sizeof memory, &importing, &shared.working_memory, why()));
     shared.cache = scratch_folder();
-    shared.may_fork = MAY_FORK;
+#ifdef MAY_FORK
+    shared.may_fork = true;
+#endif
 }
 
 static void destroy_world(void) {
