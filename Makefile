@@ -19,7 +19,7 @@ C_FILES = $(wildcard $(shell git ls-files --cached --others --exclude-standard '
 
 .NOTPARALLEL:
 .PHONY: all demo test test-all test-native test-cross test-python test-sanitizers package \
-	venv interface coverage \
+	venv interface coverage soak \
 	lint format bench bench-onnx bench-execution bench-nnapi bench-opencl corpus converted \
 	bench-scale exported docs clean
 
@@ -32,7 +32,7 @@ demo: setup-build all
 
 test: setup-test test-native test-cross test-python
 
-test-all: setup-opencl setup-pytorch .venv/cluster.installed converted exported test
+test-all: setup-opencl setup-pytorch .venv/cluster.installed converted exported test soak
 	$(BIN)/pytest -m slow --numprocesses $(JOBS) --dist worksteal $(PYTEST_ARGS)
 
 test-native: setup-test
@@ -50,6 +50,14 @@ test-sanitizers: setup-test
 
 coverage: setup-test .venv/test.installed
 	JOBS=$(JOBS) scripts/coverage.sh
+
+SOAK_SECONDS ?= 600
+soak: setup-test
+	$(call build,build-thread,-DPINNACE_TESTS=ON -DPINNACE_SANITIZE=thread $(SANITIZED)) \
+		--target test_soak
+	$(call build,build,-DPINNACE_TESTS=ON) --target test_soak
+	cd build-thread && SOAK_SECONDS=$(SOAK_SECONDS) tests/test_soak
+	cd build && SOAK_SECONDS=$(SOAK_SECONDS) tests/test_soak
 
 # A .deb and a wheel, in dist/.
 package: setup-package .venv/wheel.installed

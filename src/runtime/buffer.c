@@ -3,14 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/dma-buf.h>
 #include <linux/magic.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/sizes.h"
 
 static pnn_status create(const pnn_buffer_options *options, pnn_buffer **buffer, pnn_error *error) {
@@ -80,10 +79,7 @@ static pnn_status examine(pnn_buffer *buffer, uint64_t *file_bytes, pnn_error *e
 static pnn_status map(pnn_buffer *buffer, int descriptor, uint64_t offset, size_t length,
                       pnn_error *error) {
     pnn_buffer_info *info = &buffer->info;
-    info->descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-    if (info->descriptor < 0 && errno == EBADF)
-        return pnn_fail(error, PNN_INVALID_ARGUMENT, "descriptor %d is not open", descriptor);
-    if (info->descriptor < 0) return fail(error, "cannot duplicate");
+    PNN_TRY(pnn_duplicate(descriptor, &info->descriptor, error));
     uint64_t file_bytes;
     PNN_TRY(examine(buffer, &file_bytes, error));
     if (offset >= file_bytes || length > file_bytes - offset)
@@ -181,33 +177,8 @@ pnn_status pnn_buffer_import(pnn_buffer *buffer, pnn_environment *environment,
 
 bool pnn_buffers_overlap(const pnn_buffer *a, size_t a_offset, size_t a_bytes, const pnn_buffer *b,
                          size_t b_offset, size_t b_bytes) {
-    if (!a->mapping || !b->mapping || a->file_system != b->file_system || a->file != b->file)
-        return false;
+    if (!pnn_same_file(a, b)) return false;
     uint64_t first = a->info.offset + a_offset;
     uint64_t second = b->info.offset + b_offset;
     return first < second + b_bytes && second < first + a_bytes;
-}
-
-/* Writing is declared as reading too, since a run may write only a part of the buffer. */
-static pnn_status sync_dma_buf(const pnn_buffer *buffer, uint64_t edge, bool writes,
-                               pnn_error *error) {
-    struct dma_buf_sync sync = {edge | (writes ? DMA_BUF_SYNC_RW : DMA_BUF_SYNC_READ)};
-    while (ioctl(buffer->info.descriptor, DMA_BUF_IOCTL_SYNC, &sync) != 0)
-        if (errno != EINTR && errno != EAGAIN) return fail(error, "cannot sync");
-    return PNN_OK;
-}
-
-pnn_status pnn_buffer_begin_access(const pnn_buffer *buffer, bool writes, pnn_error *error) {
-    return buffer->info.is_dma_buf ? sync_dma_buf(buffer, DMA_BUF_SYNC_START, writes, error)
-                                   : PNN_OK;
-}
-
-pnn_status pnn_buffer_end_access(const pnn_buffer *buffer, bool writes, size_t offset, size_t bytes,
-                                 pnn_error *error) {
-    if (buffer->info.is_dma_buf) return sync_dma_buf(buffer, DMA_BUF_SYNC_END, writes, error);
-    if (!writes || !buffer->is_on_disk) return PNN_OK;
-    char *first = (char *)buffer->info.data + offset;
-    size_t skipped = (uintptr_t)first % buffer->page_bytes;
-    return msync(first - skipped, skipped + bytes, MS_SYNC) == 0 ? PNN_OK
-                                                                 : fail(error, "cannot flush");
 }
