@@ -4,6 +4,16 @@
 
 #include "base/sizes.h"
 
+/* AddressSanitizer is told where each allocation in a shared block ends. */
+#ifdef PNN_SANITIZED
+#include <sanitizer/asan_interface.h>
+enum { GUARD_BYTES = 16 };
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, bytes) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(memory, bytes) ((void)0)
+enum { GUARD_BYTES = 0 };
+#endif
+
 /* No allocation takes more than a quarter of a shared block, which bounds the waste. */
 enum { BLOCK_BYTES = 4 * PNN_LARGE_ALLOCATION, SMALL_ALIGNMENT = 16 };
 
@@ -52,10 +62,11 @@ static char *add_block(pnn_arena *arena, size_t room, bool is_shared) {
 static char *take(pnn_arena *arena, size_t bytes) {
     if (bytes > PNN_LARGE_ALLOCATION) return add_block(arena, bytes, false);
     size_t alignment = bytes >= PNN_ALIGNMENT ? PNN_ALIGNMENT : SMALL_ALIGNMENT;
-    size_t gap = -(uintptr_t)arena->next & (alignment - 1);
+    size_t gap = GUARD_BYTES + (-((uintptr_t)arena->next + GUARD_BYTES) & (alignment - 1));
     if (!arena->next || gap + bytes > arena->room) {
         char *fresh = add_block(arena, BLOCK_BYTES, true);
         if (!fresh) return NULL;
+        ASAN_POISON_MEMORY_REGION(fresh, BLOCK_BYTES);
         arena->next = fresh;
         arena->room = BLOCK_BYTES;
         gap = 0;
@@ -63,6 +74,7 @@ static char *take(pnn_arena *arena, size_t bytes) {
     char *memory = arena->next + gap;
     arena->next += gap + bytes;
     arena->room -= gap + bytes;
+    ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
     return memory;
 }
 
@@ -129,6 +141,7 @@ void pnn_arena_free(pnn_arena *arena) {
     while (arena->blocks) {
         pnn_arena_block *block = arena->blocks;
         arena->blocks = block->next;
+        ASAN_UNPOISON_MEMORY_REGION(block, block->bytes);
         pnn_free(arena->environment, block, block->bytes);
     }
     *arena = (pnn_arena){.environment = arena->environment};
