@@ -24,6 +24,7 @@ option(PINNACE_TESTS "Build the C tests" OFF)
 option(PINNACE_EMULATION "On x86-64, have the C tests check AVX-512's kernels over SIMDe" OFF)
 option(PINNACE_BENCH "Build the benchmark of the execution model" OFF)
 option(PINNACE_WERROR "Treat warnings as errors" OFF)
+option(PINNACE_FUZZ "Build tests/fuzz/ for libFuzzer, which needs clang" OFF)
 set(PINNACE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -52,6 +53,12 @@ if(PINNACE_SANITIZE)
     add_compile_definitions(PNN_SANITIZED)
     add_compile_options(-O1 -g1 -fsanitize=${PINNACE_SANITIZE} -fno-sanitize-recover=all)
     add_link_options(-fsanitize=${PINNACE_SANITIZE})
+endif()
+if(PINNACE_FUZZ)
+    # Tracing comparisons would slow every loop over elements, so tests/fuzz/ asks for it by folder.
+    add_compile_options(-fsanitize-coverage=inline-8bit-counters,pc-table)
+    # With halt_on_error=0 in the sanitizers' options, one session then shows many faults.
+    add_compile_options(-fsanitize-recover=all)
 endif()
 
 include(cmake/install.cmake)
