@@ -4,6 +4,12 @@ target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(fuzz_support SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(fuzz_support PUBLIC pinnace_static)
 
+add_executable(test_found test_found.c)
+target_link_libraries(test_found PRIVATE test_support fuzz_support)
+target_compile_definitions(test_found PRIVATE FOUND_GRAPHS="${CMAKE_CURRENT_SOURCE_DIR}/found.graphs")
+add_test(NAME found COMMAND test_found)
+set_tests_properties(found PROPERTIES TIMEOUT 600)
+
 # `make fuzz` and `make fuzz-short` build these.
 add_custom_target(fuzzers)
 function(add_fuzz_program name)

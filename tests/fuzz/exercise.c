@@ -98,11 +98,23 @@ static bool make_outputs(const pnn_entry_info *entry, const pnn_report *report, 
     return true;
 }
 
+/* A real that is still poison was never written. Any byte but 0 is true. */
+static uint64_t digest_output(pnn_type type, const uint8_t *data, size_t length) {
+    static const uint8_t poison[] = {POISON, POISON, POISON, POISON, POISON, POISON, POISON, POISON};
+    size_t size = pnn_type_size(type);
+    uint64_t truths = 0;
+    for (size_t i = 0; i < length; i += size) {
+        REQUIRE(size < sizeof(float) || pnn_is_integer(type) || memcmp(data + i, poison, size) != 0);
+        truths = 3 * truths + (data[i] != 0);
+    }
+    return type == PNN_BOOL ? truths : digest(data, length);
+}
+
 static void run_request(trial *self, pnn_context *context, pnn_request *request,
                         const pnn_entry_info *entry, bool is_first, ports *made) {
     const pnn_report *report = pnn_request_report(request);
     const pnn_plan_info *plan;
-    pnn_run_options limits = {.size = sizeof limits, .timeout_ns = self->is_patient ? 0 : RUN_NS};
+    pnn_run_options limits = {.size = sizeof limits, .timeout_ns = self->is_patient ? 0 : RUN_NS, .loop_timeout_ns = RUN_NS};
     if (!make_inputs(self, entry, is_first, made) ||
         !succeeded(self, pnn_request_bind_inputs(request, made->inputs, entry->input_count,
                                                  fresh_error())) ||
@@ -117,8 +129,10 @@ static void run_request(trial *self, pnn_context *context, pnn_request *request,
     for (size_t i = 0; ran && i < entry->output_count; i++) {
         REQUIRE(report->output_lengths[i] ==
                 pnn_count_bytes(entry->outputs[i]->type, &report->output_shapes[i]));
-        digest(report->outputs[i], report->output_lengths[i]);
+        self->output_digest +=
+            digest_output(entry->outputs[i]->type, report->outputs[i], report->output_lengths[i]);
     }
+    self->runs += ran;
     if (ran && is_first && self->look) self->look(entry, report, self->user);
 }
 

@@ -1,5 +1,5 @@
 /* Takes a model through preparing and running, and holds the library to its promises on the way:
- * a failure has a message of one line, and inputs are never written. Every input and output has an
+ * a failure has a message of one line, and inputs are never written, and outputs always are. Every input and output has an
  * allocation of exactly its size, for the sanitizer to guard. */
 #ifndef TESTS_FUZZ_EXERCISE_H
 #define TESTS_FUZZ_EXERCISE_H
@@ -16,7 +16,9 @@ typedef struct trial {
     /* Optional. Called with the first entry point's outputs, after each run that succeeds. */
     void (*look)(const pnn_entry_info *entry, const pnn_report *report, void *user);
     void *user;
-    bool is_patient; /* A run has no time limit. */
+    bool is_patient; /* Only loops have a time limit. */
+    size_t runs; /* That succeeded. */
+    uint64_t output_digest;
     /* The first failure, if any. */
     pnn_status status;
     char message[512];

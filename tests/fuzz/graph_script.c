@@ -87,7 +87,10 @@ static bool read_attribute(building *self, const pnn_op *op, pnn_attribute *attr
     case PNN_ATTRIBUTE_INTEGER: attribute->integer = next_integer(text); break;
     case PNN_ATTRIBUTE_REAL: attribute->real = strtof(next_word(text), NULL); break;
     case PNN_ATTRIBUTE_TEXT: attribute->text = next_word(text); break;
-    case PNN_ATTRIBUTE_BYTES: break;
+    case PNN_ATTRIBUTE_BYTES: /* That many zeros. */
+        attribute->count = (uint16_t)next_integer(text);
+        attribute->bytes = script_memory(text, attribute->count);
+        break;
     case PNN_ATTRIBUTE_INTEGERS:
         while (attribute->count < LONGEST_LIST && is_at_number(text))
             integers[attribute->count++] = next_integer(text);

@@ -97,7 +97,13 @@ static void change_number(draft *self, span place, const char *word) {
         snprintf(text, sizeof text, "?%s", word);
         put_everywhere(self, word, text, true);
         break;
-    case 3:
+    case 3: /* Only an empty tensor can have a huge dimension, and still be run. */
+        put_everywhere(self, word, "0", true);
+        for (int tries = 0; tries < 8 && (text[0] <= '0' || text[0] > '9' || !tries); tries++)
+            any_word(self, text);
+        put_everywhere(self, text, one_in(random, 2) ? "2147483647" : "65536", true);
+        break;
+    case 7:
     case 4:
     case 5: put_everywhere(self, word, text, true); break;
     case 6: put_everywhere(self, word, text, false); break;

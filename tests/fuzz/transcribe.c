@@ -55,8 +55,9 @@ static void write_node(FILE *file, const pnn_node *node) {
     for (size_t i = 0, body = 0; i < node->attribute_count; i++) {
         const pnn_attribute *attribute = &node->attributes[i];
         pnn_attribute_kind kind = node->op->attributes[i].kind;
-        if (kind == PNN_ATTRIBUTE_TEXT || kind == PNN_ATTRIBUTE_BYTES) continue;
+        if (kind == PNN_ATTRIBUTE_BYTES || (attribute->text && strpbrk(attribute->text, " \n"))) continue;
         fprintf(file, " %s", attribute->name);
+        if (kind == PNN_ATTRIBUTE_TEXT) fprintf(file, " %s", attribute->text);
         if (kind == PNN_ATTRIBUTE_BODY) fprintf(file, " b%zu", node->bodies[body++]->index);
         if (kind == PNN_ATTRIBUTE_INTEGER) fprintf(file, " %" PRId64, attribute->integer);
         if (kind == PNN_ATTRIBUTE_REAL) fprintf(file, " %#.9g", attribute->real);
@@ -127,22 +128,15 @@ static bool tally_nodes(const pnn_program *program, bool add) {
     return is_new;
 }
 
-static void note_run(const pnn_entry_info *entry, const pnn_report *report, void *has_run) {
-    (void)entry;
-    (void)report;
-    *(bool *)has_run = true;
-}
-
 static bool runs(const uint8_t *data, size_t size) {
-    bool has_run = false;
-    trial self = {.look = note_run, .user = &has_run};
+    trial self = {.is_patient = true};
     script text = open_script(data, size);
     pnn_model *model = build_script(&text, &self);
     if (model) run_on_backends(&self, model, "cpu,reference");
-    if (has_run) tally_nodes(&model->program, true);
+    if (model && self.runs) tally_nodes(&model->program, true);
     pnn_model_release(model);
     close_script(&text);
-    return has_run;
+    return self.runs > 0;
 }
 
 static void transcribe(const char *folder, const char *name, const pnn_model *model) {

@@ -142,7 +142,7 @@ static pnn_status thin_boxes(const pnn_call *call) {
     const int32_t *images = call->inputs[IMAGES];
     const int64_t *dims = pnn_input(node, SCORES)->shape.dims;
     size_t rows = (size_t)dims[0], classes = (size_t)dims[1], count = 0;
-    candidate *boxes = (candidate *)((pnn_ranked *)call->scratch + rule.limit);
+    candidate *boxes = rule.limit ? (candidate *)((pnn_ranked *)call->scratch + rule.limit) : NULL;
     for (size_t begin = 0, end = 0; rule.limit && begin < rows; begin = end) {
         while (end < rows && images[end] == images[begin]) end++;
         count += thin_image(call, &rule, begin, end, boxes + count);

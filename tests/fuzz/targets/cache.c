@@ -11,11 +11,6 @@
 /* In 64-bit words: the header's fields and size, and a record's size. */
 enum { LENGTH = 4, CHECKSUM = 5, HEADER = 8, RECORD = 3 };
 
-static void add_outputs(const pnn_entry_info *entry, const pnn_report *report, void *user) {
-    for (size_t i = 0; i < entry->output_count; i++)
-        *(uint64_t *)user += digest(report->outputs[i], report->output_lengths[i]);
-}
-
 /* `outputs` gets their digest, or 0 if a run fails. */
 static pnn_cache_result start(trial self, const pnn_model *model, int file, uint64_t *outputs) {
     pnn_network *network;
@@ -23,10 +18,8 @@ static pnn_cache_result start(trial self, const pnn_model *model, int file, uint
     *outputs = 0;
     if (!succeeded(&self, pnn_network_prepare(model, &options, &network, fresh_error())))
         return PNN_CACHE_UNUSED;
-    self.look = add_outputs;
-    self.user = outputs;
     run_network(&self, network);
-    if (self.status != PNN_OK) *outputs = 0;
+    if (self.status == PNN_OK) *outputs = self.output_digest;
     pnn_cache_result result = pnn_network_cache(network)->result;
     pnn_network_release(network);
     return result;
