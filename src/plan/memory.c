@@ -72,8 +72,8 @@ static void make_blocks(const pnn_planner *planner, size_t end, block_list *list
     const pnn_plan *plan = planner->plan;
     for (size_t s = 0, now = 0; s < plan->info.step_count; s++) {
         pnn_step *step = &plan->steps[s];
-        pnn_replica *const *replicas = planner->replicas + step->first_slot;
         for (size_t i = 0; i < step->spec.output_count; i++) {
+            pnn_replica *const *replicas = planner->replicas + step->first_slot;
             pnn_replica *output = replicas[step->spec.input_count + i];
             if (output->location.kind == PNN_IN_BINDING || output->bytes == 0) continue;
             size_t written = now + stage_of(plan, step, step->spec.input_count + i);
