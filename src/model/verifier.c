@@ -130,6 +130,10 @@ pnn_status pnn_verify_attributes(pnn_node *node, const pnn_attribute *given, siz
         seen |= UINT64_C(1) << index;
         PNN_TRY(set_given(&rules[index], &given[i], &node->attributes[index], error));
     }
+    /* Where a clamp's bounds cross, the maximum wins, in whichever order a kernel applies them. */
+    if (pnn_node_attribute(node, "minimum"))
+        pnn_node_edit_attribute(node, "minimum")->real =
+            fminf(pnn_node_real(node, "minimum"), pnn_node_real(node, "maximum"));
     return PNN_OK;
 }
 

@@ -101,7 +101,7 @@ static void change_number(draft *self, span place, const char *word) {
         put_everywhere(self, word, "0", true);
         for (int tries = 0; tries < 8 && (text[0] <= '0' || text[0] > '9' || !tries); tries++)
             any_word(self, text);
-        put_everywhere(self, text, one_in(random, 2) ? "2147483647" : "65536", true);
+        put_everywhere(self, text, one_in(random, 2) ? "2147483647" : "65536", one_in(random, 2));
         break;
     case 7:
     case 4:

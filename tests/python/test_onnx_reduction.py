@@ -86,3 +86,11 @@ def test_an_equation_that_does_not_fit_is_named(equation):
     graph.output(graph.node("Einsum", graph.input(np.float32, [2, 2]), equation=equation))
     with pytest.raises(pinnace.Error, match="does not fit its operands"):
         pinnace.load(bytes(graph))
+
+
+def test_einsum_whose_partial_product_has_too_many_axes_names_the_limit():
+    graph = Graph()
+    operands = [graph.input(np.float32, [1] * rank) for rank in (6, 6, 6, 6)]
+    graph.output(graph.node("Einsum", *operands, equation="abcdef,ghijkl,ghijkl,abcdef->"))
+    with pytest.raises(pinnace.Error, match="limit of 10"):
+        pinnace.load(bytes(graph))

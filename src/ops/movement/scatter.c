@@ -108,7 +108,9 @@ static pnn_status sparse_to_dense(const pnn_call *call) {
     size_t elements = (size_t)pnn_shape_elements(shape);
     for (size_t i = 0; i < elements; i++) pnn_move(call, i, call->inputs[BACKGROUND], 0, 1);
     pnn_indexes tuples = pnn_indexes_of(call->node, call->inputs, INDEXES);
-    for (size_t tuple = 0; tuple < (size_t)count_positions(call->node); tuple++) {
+    size_t count = (size_t)count_positions(call->node);
+    /* A scalar has one position, however many empty tuples name it. */
+    for (size_t tuple = shape->rank || !count ? 0 : count - 1; tuple < count; tuple++) {
         size_t position;
         PNN_TRY(pnn_load_position(&tuples, tuple, shape->rank, shape, &position, call->error));
         pnn_move(call, position, call->inputs[VALUES], shares_value ? 0 : tuple, 1);

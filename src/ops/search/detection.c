@@ -175,7 +175,7 @@ void pnn_detection_choose(const pnn_call *call, size_t image) {
         write_slot(&state, slot, (pnn_box){0}, 0, 0);
     size_t per_class = read_size(node, "detections_per_class");
     size_t count = 0;
-    if (state.detections)
+    if (state.detections && state.rows.anchors)
         count =
             per_class ? choose_within_classes(&state, per_class) : choose_across_classes(&state);
     ((float *)call->outputs[PNN_DETECTED_COUNT])[image] = (float)count;

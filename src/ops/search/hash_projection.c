@@ -56,7 +56,9 @@ static bool project(const pnn_call *call, const float *seed) {
     size_t length = key_bytes(call->node), row_bytes = length - sizeof *seed;
     uint8_t *key = memcpy(call->scratch, seed, sizeof *seed);
     double sum = 0;
-    for (size_t row = 0; row < count_rows(call->node); row++) {
+    /* Empty rows without weights all add the same, so one gives the sign. */
+    size_t count = pnn_min(count_rows(call->node), row_bytes || weights ? SIZE_MAX : 1);
+    for (size_t row = 0; row < count; row++) {
         if (row_bytes) memcpy(key + sizeof *seed, rows + row * row_bytes, row_bytes);
         sum += (double)(int64_t)pnn_fingerprint(key, length) * (weights ? weights[row] : 1);
     }

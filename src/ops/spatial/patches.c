@@ -79,11 +79,12 @@ static pnn_status fold_patches(const pnn_call *call) {
     int last = shape->rank - 1;
     patching window;
     PNN_TRY(read_patching(call->node, shape->dims + 1, last - 1, &window, call->error));
+    int64_t taps = pnn_tensor_elements(call->node->inputs[0]) ? window.taps : 0;
     for (size_t i = call->begin; i < call->end; i++) {
         int64_t at[PNN_MAX_RANK];
         pnn_unravel(shape, i, at);
         pnn_number sum = pnn_identity(PNN_SUM, type);
-        for (int64_t tap = 0; tap < window.taps; tap++) {
+        for (int64_t tap = 0; tap < taps; tap++) {
             int64_t patch = patch_over(&window, at, tap);
             if (patch < 0) continue;
             size_t index = (size_t)((patch * shape->dims[last] + at[last]) * window.taps + tap);

@@ -187,7 +187,8 @@ static pnn_status region_max_pool(const pnn_call *call) {
         PNN_TRY(find_region(call, i, &area));
         pnn_taps rows = pixels_of(&area.y);
         pnn_taps columns = pixels_of(&area.x);
-        double start = rows.begin < rows.end && columns.begin < columns.end ? -INFINITY : 0;
+        if (columns.begin >= columns.end) rows.end = rows.begin;
+        double start = rows.begin < rows.end ? -INFINITY : 0;
         for (int64_t j = 0; j < area.channels; j++) largest[j] = start;
         for (int64_t y = rows.begin; y < rows.end; y++)
             for (int64_t x = columns.begin; x < columns.end; x++)

@@ -172,8 +172,8 @@ static pnn_onnx_value merged(const pnn_onnx_node *node, pnn_onnx_value value, in
 static bool may_stretch(const pnn_onnx_node *node, const term *from, const term *other,
                         label_set depth) {
     bool may = !pnn_onnx_is_fixed(node, from->value) || pnn_onnx_is_fixed(node, other->value);
-    for (size_t i = 0; i < from->axes.count; i++)
-        may |= depth & bit(from->axes.each[i]) && pnn_onnx_shape(node, from->value)->dims[i] <= 1;
+    for (size_t i = 0; !may && i < from->axes.count; i++)
+        may = depth & bit(from->axes.each[i]) && pnn_onnx_shape(node, from->value)->dims[i] <= 1;
     return may;
 }
 
