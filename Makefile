@@ -34,6 +34,7 @@ test: setup-test test-native test-cross test-python
 
 test-all: setup-opencl setup-pytorch .venv/cluster.installed converted exported test
 	$(BIN)/pytest -m slow --numprocesses $(JOBS) --dist worksteal $(PYTEST_ARGS)
+	$(MAKE) fuzz
 
 test-native: setup-test
 	$(call check,build,-DPINNACE_BENCH=ON $(EMULATION))
@@ -42,11 +43,13 @@ test-cross: setup-test
 	$(call check,build-$(CROSS),$(CROSS_OPTIONS) $(EMULATION))
 
 test-python: test-native venv
-	$(BIN)/pytest $(PYTEST_ARGS)
+	$(BIN)/pytest -p tests.fuzz.harvest $(PYTEST_ARGS)
 
 test-sanitizers: setup-test
 	$(call check,build-address,-DPINNACE_SANITIZE=$(MEMORY_SANITIZERS) $(SANITIZED) $(EMULATION))
 	$(call check,build-thread,-DPINNACE_SANITIZE=thread $(SANITIZED))
+
+include tests/fuzz/fuzz.mk
 
 # A .deb and a wheel, in dist/.
 package: setup-package .venv/wheel.installed

@@ -22,6 +22,7 @@ build) packages=("${build[@]}") ;;
 python) packages=("${python[@]}") ;;
 package) packages=("${package[@]}") ;;
 test) packages=("${test[@]}" "${cross[@]}") ;;
+fuzz) packages=("${test[@]}" clang libclang-rt-dev llvm) ;;
 opencl) packages=("${opencl[@]}" oclgrind) ;;
 pytorch) packages=(python3-torch python3-torchvision) ;;
 corpus)
@@ -30,7 +31,7 @@ corpus)
     command -v npm >/dev/null || packages+=(npm)
     ;;
 *)
-    echo "usage: $0 library|build|python|package|test|opencl|pytorch|corpus" >&2
+    echo "usage: $0 library|build|python|package|test|fuzz|opencl|pytorch|corpus" >&2
     exit 2
     ;;
 esac

@@ -8,7 +8,7 @@
 #include "base/hash.h"
 #include "ops/elementwise/elements.h"
 
-enum { MOST_ENTRIES = 3, RUN_NS = 20000000, POISON = 0xA5 };
+enum { MOST_ENTRIES = 3, RUN_NS = 20000000 };
 
 static char text[512];
 static pnn_error error;
@@ -86,6 +86,8 @@ static bool make_inputs(trial *self, const pnn_entry_info *entry, bool is_first,
 
 static bool make_outputs(const pnn_entry_info *entry, const pnn_report *report, bool vary,
                          ports *made) {
+    static uint8_t poison;
+    poison = poison ? 0 : 0xA5;
     for (size_t i = 0; i < entry->output_count; i++) {
         pnn_binding *output = &made->outputs[i];
         *output = (pnn_binding){.size = sizeof *output, .index = i, .held = vary};
@@ -93,21 +95,17 @@ static bool make_outputs(const pnn_entry_info *entry, const pnn_report *report, 
         output->length = report->output_lengths[i];
         if (output->length > LARGEST_TENSOR) return false;
         REQUIRE((output->data = malloc(output->length)));
-        memset(output->data, POISON, output->length);
+        memset(output->data, poison, output->length);
     }
     return true;
 }
 
-/* A real that is still poison was never written. Any byte but 0 is true. */
+/* Any byte but 0 is true. */
 static uint64_t digest_output(pnn_type type, const uint8_t *data, size_t length) {
-    static const uint8_t poison[] = {POISON, POISON, POISON, POISON, POISON, POISON, POISON, POISON};
-    size_t size = pnn_type_size(type);
+    if (type != PNN_BOOL) return digest(data, length);
     uint64_t truths = 0;
-    for (size_t i = 0; i < length; i += size) {
-        REQUIRE(size < sizeof(float) || pnn_is_integer(type) || memcmp(data + i, poison, size) != 0);
-        truths = 3 * truths + (data[i] != 0);
-    }
-    return type == PNN_BOOL ? truths : digest(data, length);
+    for (size_t i = 0; i < length; i++) truths = 3 * truths + (data[i] != 0);
+    return truths;
 }
 
 static void run_request(trial *self, pnn_context *context, pnn_request *request,
@@ -201,7 +199,7 @@ void exercise(trial *self, const pnn_model *model) {
     run_on_backends(self, model, PICK(&self->random, lists));
 }
 
-pnn_model *load_bytes(trial *self, const uint8_t *data, size_t size) {
+pnn_model *load_model(trial *self, const uint8_t *data, size_t size) {
     pnn_model *model;
     pnn_model_options options = {.size = sizeof options,
                                  .environment = small_environment(),
@@ -213,7 +211,7 @@ pnn_model *load_bytes(trial *self, const uint8_t *data, size_t size) {
 
 void exercise_file(const uint8_t *data, size_t size) {
     trial self = {.random = {digest(data, size)}};
-    pnn_model *model = load_bytes(&self, data, size);
+    pnn_model *model = load_model(&self, data, size);
     if (model) exercise(&self, model);
     pnn_model_release(model);
 }

@@ -1,5 +1,5 @@
 /* Takes a model through preparing and running, and holds the library to its promises on the way:
- * a failure has a message of one line, and inputs are never written, and outputs always are. Every input and output has an
+ * a failure has a message of one line, and inputs are never written. Every input and output has an
  * allocation of exactly its size, for the sanitizer to guard. */
 #ifndef TESTS_FUZZ_EXERCISE_H
 #define TESTS_FUZZ_EXERCISE_H
@@ -18,6 +18,7 @@ typedef struct trial {
     void *user;
     bool is_patient; /* Only loops have a time limit. */
     size_t runs; /* That succeeded. */
+    /* Outputs are poisoned differently in turn, so one that is not written changes this. */
     uint64_t output_digest;
     /* The first failure, if any. */
     pnn_status status;
@@ -42,7 +43,7 @@ void run_on_backends(trial *self, const pnn_model *model, const char *backends);
 void exercise(trial *self, const pnn_model *model);
 
 /* NULL if it is refused. */
-pnn_model *load_bytes(trial *self, const uint8_t *data, size_t size);
+pnn_model *load_model(trial *self, const uint8_t *data, size_t size);
 
 /* Loads and exercises. */
 void exercise_file(const uint8_t *data, size_t size);

@@ -1,19 +1,19 @@
-"""A plug-in for pytest that keeps the small models which the tests load, as seeds.
+"""A plug-in for pytest that keeps the first small model which each test loads, as a seed.
 
 pytest -p tests.fuzz.harvest
 """
 
+import functools
 import os
 import zlib
-from collections import Counter
 
 import pinnace
 from scripts.corpus import ROOT
 
 SEEDS = ROOT / "build-seeds"
-LONGEST, FROM_EACH_TEST = 4096, 2
+LONGEST = 4096
 
-load, kept = pinnace.load, Counter()
+load, served = pinnace.load, set()
 
 
 def keep(target, content):
@@ -21,14 +21,13 @@ def keep(target, content):
     (SEEDS / target / f"{zlib.crc32(content):08x}").write_bytes(content)
 
 
-def load_and_keep(source, *arguments, **options):
-    test = os.environ.get("PYTEST_CURRENT_TEST")
-    is_small = isinstance(source, bytes) and len(source) <= LONGEST
-    if is_small and kept[test] < FROM_EACH_TEST and source != kept["last"]:
-        kept[test] += 1
-        kept["last"] = source
-        keep("tflite" if source[4:8] == b"TFL3" else "onnx", source)
-    return load(source, *arguments, **options)
+@functools.wraps(load)
+def load_and_keep(path_or_bytes, *arguments, **options):
+    content, test = path_or_bytes, os.environ.get("PYTEST_CURRENT_TEST")
+    if isinstance(content, bytes) and len(content) <= LONGEST and test not in served:
+        served.add(test)
+        keep("tflite" if content[4:8] == b"TFL3" else "onnx", content)
+    return load(content, *arguments, **options)
 
 
 def pytest_configure():

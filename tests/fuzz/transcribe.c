@@ -158,7 +158,7 @@ int main(int argc, char **argv) {
     for (int i = 2; i < argc; i++) {
         size_t size;
         uint8_t *data = read_whole(argv[i], &size);
-        pnn_model *model = load_bytes(&(trial){0}, data, size);
+        pnn_model *model = load_model(&(trial){0}, data, size);
         if (strncmp(argv[i], argv[1], strlen(argv[1])) == 0)
             runs(data, size);
         else if (model && tally_nodes(&model->program, false))
