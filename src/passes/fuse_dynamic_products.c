@@ -77,7 +77,7 @@ static const pnn_tensor *find_scales(const pnn_tensor *factor, const pnn_tensor 
 /* Whether they broadcast to the sums as one scale, or as one for each of the product's channels. */
 static bool scales_fit(const pnn_tensor *scales, const pnn_node *product, const moves *after) {
     const pnn_shape *shape = &scales->info.shape;
-    if (shape->rank > 1) return false;
+    if (shape->rank > 1 || pnn_shape_elements(shape) == 0) return false;
     if (shape->rank == 0) return true;
     const pnn_shape *weights = &pnn_input(product, 1)->shape;
     bool has_columns =
