@@ -22,7 +22,8 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity) {
     size_t place = (size_t)random_between(random, 0, (int)size - 1);
     uint8_t byte = (uint8_t)hostile_integer(random, data[place]);
     if (one_in(random, 16)) return place;
-    return replace_bytes(data, size, capacity, place, !one_in(random, 8), &byte, !one_in(random, 8));
+    return replace_bytes(data, size, capacity, place, !one_in(random, 8), &byte,
+                         !one_in(random, 8));
 }
 
 static void try_file(const char *path, int mutations, int last) {

@@ -112,7 +112,9 @@ static void run_request(trial *self, pnn_context *context, pnn_request *request,
                         const pnn_entry_info *entry, bool is_first, ports *made) {
     const pnn_report *report = pnn_request_report(request);
     const pnn_plan_info *plan;
-    pnn_run_options limits = {.size = sizeof limits, .timeout_ns = self->is_patient ? 0 : RUN_NS, .loop_timeout_ns = RUN_NS};
+    pnn_run_options limits = {.size = sizeof limits,
+                              .timeout_ns = self->is_patient ? 0 : RUN_NS,
+                              .loop_timeout_ns = RUN_NS};
     if (!make_inputs(self, entry, is_first, made) ||
         !succeeded(self, pnn_request_bind_inputs(request, made->inputs, entry->input_count,
                                                  fresh_error())) ||

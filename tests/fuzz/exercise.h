@@ -17,7 +17,7 @@ typedef struct trial {
     void (*look)(const pnn_entry_info *entry, const pnn_report *report, void *user);
     void *user;
     bool is_patient; /* Only loops have a time limit. */
-    size_t runs; /* That succeeded. */
+    size_t runs;     /* That succeeded. */
     /* Outputs are poisoned differently in turn, so one that is not written changes this. */
     uint64_t output_digest;
     /* The first failure, if any. */

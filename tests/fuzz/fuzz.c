@@ -33,7 +33,7 @@ float hostile_real(generator *random, float near) {
 }
 
 size_t replace_bytes(uint8_t *data, size_t size, size_t capacity, size_t place, size_t removed,
-              const void *added, size_t added_size) {
+                     const void *added, size_t added_size) {
     if (size - removed + added_size > capacity) return size;
     uint8_t *copy = malloc(added_size + 1);
     REQUIRE(copy);

@@ -24,7 +24,7 @@ float hostile_real(generator *random, float near);
 
 /* Replaces `removed` bytes at `place`, if the result fits. Returns the size. */
 size_t replace_bytes(uint8_t *data, size_t size, size_t capacity, size_t place, size_t removed,
-              const void *added, size_t added_size);
+                     const void *added, size_t added_size);
 
 /* The whole of a file, followed by a NUL. The caller frees it. */
 uint8_t *read_whole(const char *path, size_t *size);

@@ -30,7 +30,9 @@ static const char *type_name(size_t index) {
     return index <= PNN_BFLOAT16 ? pnn_type_name((pnn_type)index) : NULL;
 }
 
-static const char *role_name(size_t index) { return (const char *[]){"input", "constant", 0}[index]; }
+static const char *role_name(size_t index) {
+    return (const char *[]){"input", "constant", 0}[index];
+}
 
 static const char *spare_line(size_t index) {
     return (const char *[]){"output t1", "output t2", "output t3", "output t4", NULL}[index];

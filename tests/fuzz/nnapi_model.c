@@ -101,13 +101,13 @@ static void refer(client *self, scripted_model *model) {
 
 /* Without a code, these are the model's own inputs and outputs. */
 static void join(scripted_model *model, size_t names[2][LONGEST_LIST], const size_t counts[2],
-                    const int32_t *code) {
+                 const int32_t *code) {
     uint32_t lists[2][LONGEST_LIST], inputs = (uint32_t)counts[0], outputs = (uint32_t)counts[1];
     for (size_t side = 0; side < 2; side++)
         for (size_t i = 0; i < counts[side]; i++) lists[side][i] = model->indexes[names[side][i]];
     if (code)
-        model->operation_count +=
-            !ANeuralNetworksModel_addOperation(model->handle, *code, inputs, lists[0], outputs, lists[1]);
+        model->operation_count += !ANeuralNetworksModel_addOperation(model->handle, *code, inputs,
+                                                                     lists[0], outputs, lists[1]);
     else
         ANeuralNetworksModel_identifyInputsAndOutputs(model->handle, inputs, lists[0], outputs,
                                                       lists[1]);

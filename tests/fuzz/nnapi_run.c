@@ -8,7 +8,7 @@
 enum { LOOP_NS = 10000000, MOST_SLACK = 4096 };
 
 /* How an argument is given. */
-enum { TYPED, UNTYPED, IN_A_FILE, IN_THE_NEWEST_MEMORY, OMITTED, WAYS };
+enum { TYPED, UNTYPED, IN_A_FILE, IN_THE_NEWEST_MEMORY, OMITTED };
 
 static void set_argument(client *self, bool is_output, int64_t index, int64_t way, int64_t slack) {
     const scripted_model *model = NEWEST(self->models);
@@ -62,7 +62,8 @@ static void follow_compilation_line(client *self, const char *word, const int64_
         (void)(count ? ADD(self->compilations, ANeuralNetworksCompilation_createForDevices, model,
                            devices, count)
                      : ADD(self->compilations, ANeuralNetworksCompilation_create, model));
-    if (IS("preference")) ANeuralNetworksCompilation_setPreference(compilation, (int32_t)numbers[0]);
+    if (IS("preference"))
+        ANeuralNetworksCompilation_setPreference(compilation, (int32_t)numbers[0]);
     if (IS("priority")) ANeuralNetworksCompilation_setPriority(compilation, (int)numbers[0]);
     if (IS("hurry")) ANeuralNetworksCompilation_setTimeout(compilation, (uint64_t)numbers[0]);
     if (IS("compile")) ANeuralNetworksCompilation_finish(compilation);
@@ -110,16 +111,19 @@ static void follow_memory_line(client *self, const char *word, const int64_t *nu
     ANeuralNetworksCompilation *compilation = NEWEST(self->compilations);
     uint32_t first = (uint32_t)numbers[0];
     if (IS("description")) (void)ADD(self->descriptions, create_description, NULL);
-    if (IS("input_role")) ANeuralNetworksMemoryDesc_addInputRole(description, compilation, first, 1);
+    if (IS("input_role"))
+        ANeuralNetworksMemoryDesc_addInputRole(description, compilation, first, 1);
     if (IS("output_role"))
         ANeuralNetworksMemoryDesc_addOutputRole(description, compilation, first, 1);
     if (IS("dimensions"))
         ANeuralNetworksMemoryDesc_setDimensions(
             description, first % 3, (uint32_t[]){(uint32_t)numbers[1], (uint32_t)numbers[2]});
     if (IS("described")) ANeuralNetworksMemoryDesc_finish(description);
-    if (IS("allocate")) (void)ADD(self->memories, ANeuralNetworksMemory_createFromDesc, description);
+    if (IS("allocate"))
+        (void)ADD(self->memories, ANeuralNetworksMemory_createFromDesc, description);
     if (IS("copy"))
-        ANeuralNetworksMemory_copy(ANY(self->memories, numbers[0]), ANY(self->memories, numbers[1]));
+        ANeuralNetworksMemory_copy(ANY(self->memories, numbers[0]),
+                                   ANY(self->memories, numbers[1]));
 }
 
 void follow_run_line(client *self, const char *word) {

@@ -6,6 +6,7 @@ import re
 # "I2x2=0,1". The kinds are t (data), c (bias), r (boxes), the tensors I, B, Y (8 bits) and Z (16),
 # the scalars i, b, f and s (always float32), and - (omitted).
 CELL = "t4x3*4 t4x4*4 t4*3 t4*4 - -"
+QUANTIZED_CELL = "Y4x3*4 Y4x4*4 Z4*3 I4*4 Y4x4 I4"
 OPERATIONS = f"""
 ADD SUB MUL DIV: t2x3 t3 i=1 > t
 POW PRELU MAXIMUM MINIMUM: t2x3 t3 > t
@@ -69,7 +70,7 @@ SVDF: t2x3 t4x3 t4x5 t4 t2x20 i=1 i=0 > t t
 LSTM: t2x3 {CELL} t2x4*2 i=4 f=0.0*2 t4*4 > t*4
 UNIDIRECTIONAL_SEQUENCE_LSTM: t2x5x3 {CELL} t2x4*2 i=4 f=0.0*2 b=0 -*4 > t*3
 BIDIRECTIONAL_SEQUENCE_LSTM: t2x5x3 {CELL} {CELL} t2x4*4 -*9 i=4 f=0.0*2 b=0*2 -*8 > t t
-QUANTIZED_LSTM: t2x3 Y4x3*4 Y4x4*4 Z4*3 I4*4 Y4x4 I4 t2x4 Z2x4 Z4*4 s=0.0*2 s=0.01*4 i=0 s=0.01 > t Z t
+QUANTIZED_LSTM: t2x3 {QUANTIZED_CELL} t2x4 Z2x4 Z4*4 s=0.0*2 s=0.01*4 i=0 s=0.01 > t Z t
 QUANTIZED_16BIT_LSTM: t2x3 t4x3*4 t4x4*4 c4*4 Z2x4 t2x4 > Z t
 AXIS_ALIGNED_BBOX_TRANSFORM: r2x4=0,0,3,3 t2x8 I2=0,0 r1x2=9,9 > r
 HEATMAP_MAX_KEYPOINT: t2x3x3x1 r2x4=0,0,3,3 b=0 > t r

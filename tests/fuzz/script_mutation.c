@@ -21,7 +21,8 @@ typedef struct span {
 /* The word or the line around a place. */
 static span around(const draft *self, size_t place, char separator) {
     size_t begin = place, end = place;
-    while (begin > 0 && self->data[begin - 1] != '\n' && self->data[begin - 1] != separator) begin--;
+    while (begin > 0 && self->data[begin - 1] != '\n' && self->data[begin - 1] != separator)
+        begin--;
     while (end < self->size && self->data[end] != '\n' && self->data[end] != separator) end++;
     return (span){begin, end - begin};
 }
@@ -113,9 +114,9 @@ static void change_number(draft *self, span place, const char *word) {
 
 /* Returns whether the word is of a kind that can be changed. */
 static bool change_word(draft *self, word_kind *const *kinds) {
-    static const char *const marks[][2] = {{"[", "?["},      {"[", "[ 1"},     {"]", "0 ]"},
-                                           {"]", "2 ]"},     {"]", "] { 1.0 0 }"}, {"}", "} @ 0"},
-                                           {">", "t1 >"},    {">", "t0 >"}};
+    static const char *const marks[][2] = {{"[", "?["},   {"[", "[ 1"},         {"]", "0 ]"},
+                                           {"]", "2 ]"},  {"]", "] { 1.0 0 }"}, {"}", "} @ 0"},
+                                           {">", "t1 >"}, {">", "t0 >"}};
     generator *random = &self->random;
     char word[LONGEST_WORD], other[LONGEST_WORD];
     span place = any_word(self, word);

@@ -55,7 +55,8 @@ static void write_node(FILE *file, const pnn_node *node) {
     for (size_t i = 0, body = 0; i < node->attribute_count; i++) {
         const pnn_attribute *attribute = &node->attributes[i];
         pnn_attribute_kind kind = node->op->attributes[i].kind;
-        if (kind == PNN_ATTRIBUTE_BYTES || (attribute->text && strpbrk(attribute->text, " \n"))) continue;
+        if (kind == PNN_ATTRIBUTE_BYTES || (attribute->text && strpbrk(attribute->text, " \n")))
+            continue;
         fprintf(file, " %s", attribute->name);
         if (kind == PNN_ATTRIBUTE_TEXT) fprintf(file, " %s", attribute->text);
         if (kind == PNN_ATTRIBUTE_BODY) fprintf(file, " b%zu", node->bodies[body++]->index);
@@ -121,7 +122,8 @@ static bool tally_nodes(const pnn_program *program, bool add) {
             for (size_t i = 0; i < node->input_count; i++) {
                 const pnn_tensor *input = node->inputs[i];
                 pnn_error_append(&writer, " %d%s", input ? (int)input->info.type : 0,
-                                 input && input->writer && !input->data ? input->writer->op->name : "");
+                                 input && input->writer && !input->data ? input->writer->op->name
+                                                                        : "");
             }
             is_new |= tally(key, add) < SEEDS_OF_A_KIND;
         }

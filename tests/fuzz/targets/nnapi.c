@@ -38,14 +38,44 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 }
 
 static const char *call(size_t index) {
-    static const char *const lines[] = {
-        "model", "identify", "finish", "supported 1", "output t1", "compilation 1", "preference 0",
-        "priority 110", "hurry 1", "compile", "alignment 0", "burst", "execution", "padding 1",
-        "reusable 1", "timed 1", "timeout 1", "set_input 0 4 0", "set_input 0 3 0",
-        "set_output 0 4 0", "set_output 0 3 0", "set_inputs 2 0", "set_outputs 2 0", "compute",
-        "burst_compute", "start", "start_after 0", "wait", "query 0", "fence", "description",
-        "input_role 0", "output_role 0", "dimensions 2 2 3", "described", "allocate", "copy 1 2",
-        NULL};
+    static const char *const lines[] = {"model",
+                                        "identify",
+                                        "finish",
+                                        "supported 1",
+                                        "output t1",
+                                        "compilation 1",
+                                        "preference 0",
+                                        "priority 110",
+                                        "hurry 1",
+                                        "compile",
+                                        "alignment 0",
+                                        "burst",
+                                        "execution",
+                                        "padding 1",
+                                        "reusable 1",
+                                        "timed 1",
+                                        "timeout 1",
+                                        "set_input 0 4 0",
+                                        "set_input 0 3 0",
+                                        "set_output 0 4 0",
+                                        "set_output 0 3 0",
+                                        "set_inputs 2 0",
+                                        "set_outputs 2 0",
+                                        "compute",
+                                        "burst_compute",
+                                        "start",
+                                        "start_after 0",
+                                        "wait",
+                                        "query 0",
+                                        "fence",
+                                        "description",
+                                        "input_role 0",
+                                        "output_role 0",
+                                        "dimensions 2 2 3",
+                                        "described",
+                                        "allocate",
+                                        "copy 1 2",
+                                        NULL};
     return lines[index];
 }
 
@@ -58,6 +88,7 @@ static const char *way_to_run(size_t index) {
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed) {
-    static word_kind *const kinds[] = {call, operation_name, operand_type_name, role, way_to_run, NULL};
+    static word_kind *const kinds[] = {call, operation_name, operand_type_name,
+                                       role, way_to_run,     NULL};
     return mutate_script(data, size, capacity, seed, kinds);
 }

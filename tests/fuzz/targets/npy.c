@@ -6,7 +6,6 @@
 #include "../../../cli/npy.h"
 #include "../exercise.h"
 
-
 static void run_with(const tensor *input) {
     trial self = {.given = {input->data}};
     pnn_builder *builder;
@@ -15,7 +14,8 @@ static void run_with(const tensor *input) {
     info.default_shape = &input->shape;
     REQUIRE(pnn_builder_create(small_environment(), &builder, NULL) == PNN_OK);
     pnn_builder_output(builder, pnn_builder_input(builder, &info), NULL);
-    if (succeeded(&self, pnn_builder_finish(builder, &model, fresh_error()))) exercise(&self, model);
+    if (succeeded(&self, pnn_builder_finish(builder, &model, fresh_error())))
+        exercise(&self, model);
     pnn_model_release(model);
     pnn_builder_release(builder);
 }
@@ -23,7 +23,8 @@ static void run_with(const tensor *input) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     file_contents file = {"input.npy", memcpy(new_array(size + 1, 1), data, size), size};
     for (pnn_type type = PNN_FLOAT32; type <= PNN_BFLOAT16; type++) {
-        pnn_tensor_info info = {.size = sizeof info, .name = "x", .type = type, .shape = {.rank = PNN_OPEN}};
+        pnn_tensor_info info = {
+            .size = sizeof info, .name = "x", .type = type, .shape = {.rank = PNN_OPEN}};
         tensor input = {.info = &info};
         hold_complaints();
         bool is_read = npy_read(&file, "input", &input);

@@ -37,7 +37,8 @@ static void list_fields(outline *list, size_t begin, size_t end, const field *pa
     }
     if (file.status != PNN_OK) list->count = first;
     for (size_t i = first, last = list->count; i < last && depth < DEEPEST; i++)
-        list_fields(list, list->fields[i].content, list->fields[i].end, &list->fields[i], depth + 1);
+        list_fields(list, list->fields[i].content, list->fields[i].end, &list->fields[i],
+                    depth + 1);
 }
 
 static size_t write_varint(uint8_t *bytes, uint64_t value) {
@@ -56,7 +57,8 @@ static size_t change_content(generator *random, const field *chosen, uint8_t *da
     uint8_t varint[LONGEST_VARINT];
     const void *const values[] = {&integer, &integer, &real, varint};
     size_t widths[] = {8, 4, 4, 1}, kind = (size_t)random_between(random, 0, 3);
-    size_t width = widths[kind], added = kind == 3 ? write_varint(varint, (uint64_t)integer) : width;
+    size_t width = widths[kind],
+           added = kind == 3 ? write_varint(varint, (uint64_t)integer) : width;
     size_t place = width * (size_t)random_between(random, 0, (int)(length / width));
     return replace_bytes(data, size, capacity, chosen->content + place,
                          place + width <= length ? width : 0, values[kind], added);
