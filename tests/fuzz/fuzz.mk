@@ -17,13 +17,13 @@ fuzzers = cmake -S . -B $1 $(CMAKE_ARGS) $(FUZZ_OPTIONS) $2 && \
 fuzz: setup-fuzz fuzz-seeds
 	$(call fuzzers,build-fuzz,-DCMAKE_C_COMPILER=clang -DPINNACE_FUZZ=ON)
 	mkdir -p build-fuzz/found $(FUZZ_TARGETS:%=build-fuzz/corpus/%)
-	printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(JOBS) -I % build-fuzz/fuzz_% $(LIBFUZZER_ARGS) \
+	printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(JOBS) -I % nice build-fuzz/fuzz_% $(LIBFUZZER_ARGS) \
 		-artifact_prefix=build-fuzz/found/%- build-fuzz/corpus/% build-seeds/%
 
 fuzz-short: setup-test fuzz-seeds
 	$(call fuzzers,build-address,$(EMULATION))
 	printf '%s\n' $(FUZZ_TARGETS) | \
-		xargs -P $(JOBS) -I % build-address/fuzz_% -runs=3000 build-seeds/%
+		xargs -P $(JOBS) -I % nice build-address/fuzz_% -runs=3000 build-seeds/%
 
 # `make test-python` keeps the models that it loads.
 fuzz-seeds:
