@@ -26,17 +26,23 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity) {
                          !one_in(random, 8));
 }
 
+static uint8_t *resize(uint8_t *data, size_t size) {
+    uint8_t *resized = realloc(data, size ? size : 1);
+    REQUIRE(resized);
+    return resized;
+}
+
 static void try_file(const char *path, int mutations, int last) {
     size_t size;
     uint8_t *data = read_whole(path, &size);
     size_t capacity = size + GROWTH;
-    REQUIRE((data = realloc(data, capacity)));
+    data = resize(data, capacity);
     while (mutations--)
         size = LLVMFuzzerCustomMutator(data, size, capacity,
                                        (unsigned)random_between(&shared_random, 0, 1 << 30));
     REQUIRE(pwrite(last, data, size, 0) == (ssize_t)size && ftruncate(last, (off_t)size) == 0);
     /* Reading past the end must show. */
-    REQUIRE((data = realloc(data, size ? size : 1)));
+    data = resize(data, size);
     alarm(SECONDS_FOR_ONE);
     LLVMFuzzerTestOneInput(data, size);
     free(data);

@@ -94,7 +94,8 @@ static bool make_outputs(const pnn_entry_info *entry, const pnn_report *report, 
         if (vary) continue;
         output->length = report->output_lengths[i];
         if (output->length > LARGEST_TENSOR) return false;
-        REQUIRE((output->data = malloc(output->length)));
+        output->data = malloc(output->length);
+        REQUIRE(output->data);
         memset(output->data, poison, output->length);
     }
     return true;

@@ -31,11 +31,13 @@ typedef struct scripted_model {
 #define NEWEST(objects) (objects).list[(objects).count]
 #define ANY(objects, number) (objects).list[(size_t)(number) % ((objects).count + 1)]
 
+static inline bool count_one(size_t *count) { return ++*count; }
+
 /* Makes one with `call`, which is given the place for it. */
 #define ADD(objects, call, ...)                                                                    \
     ((objects).count < MOST_OBJECTS &&                                                             \
      call(__VA_ARGS__, &(objects).list[(objects).count + 1]) == ANEURALNETWORKS_NO_ERROR &&        \
-     ++(objects).count)
+     count_one(&(objects).count))
 
 typedef struct client {
     script text;

@@ -19,7 +19,7 @@ typedef struct span {
 } span;
 
 /* The word or the line around a place. */
-static span around(const draft *self, size_t place, char separator) {
+static span around(const draft *self, size_t place, uint8_t separator) {
     size_t begin = place, end = place;
     while (begin > 0 && self->data[begin - 1] != '\n' && self->data[begin - 1] != separator)
         begin--;

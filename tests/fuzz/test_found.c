@@ -20,7 +20,6 @@ static void compare(const pnn_entry_info *entry, const pnn_report *report, void 
 static void check_script(char *source, const char *backends) {
     const char *refuses = strstr(source, "\nrefuses ");
     char *gives = strstr(source, "\ngives ");
-    assert_true(!refuses != !gives);
     trial self = {.is_patient = true};
     if (gives) self.look = compare, self.user = gives + strlen("\ngives ");
     script text = open_script((const uint8_t *)source, strlen(source));
@@ -28,7 +27,7 @@ static void check_script(char *source, const char *backends) {
     if (model) run_on_backends(&self, model, backends);
     pnn_model_release(model);
     close_script(&text);
-    if (gives ? !self.runs : !strstr(self.message, refuses + strlen("\nrefuses ")))
+    if (refuses ? !strstr(self.message, refuses + strlen("\nrefuses ")) : !gives || !self.runs)
         FAIL("on %s, '%s' came of\n%s", backends, self.message, source);
 }
 
@@ -37,7 +36,8 @@ TEST(graphs_that_once_showed_faults_get_their_results_or_errors) {
     char *all = (char *)read_whole(FOUND_GRAPHS, &size);
     all[size - 1] = 0;
     for (char *source = all, *end; source; source = end ? end + 2 : NULL) {
-        if ((end = strstr(source, "\n\n"))) *end = 0;
+        end = strstr(source, "\n\n");
+        if (end) *end = 0;
         check_script(source, "reference");
         check_script(source, "cpu,reference");
         check_script(source, "cpu:portable,reference");

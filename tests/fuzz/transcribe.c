@@ -59,7 +59,8 @@ static void write_node(FILE *file, const pnn_node *node) {
             continue;
         fprintf(file, " %s", attribute->name);
         if (kind == PNN_ATTRIBUTE_TEXT) fprintf(file, " %s", attribute->text);
-        if (kind == PNN_ATTRIBUTE_BODY) fprintf(file, " b%zu", node->bodies[body++]->index);
+        if (kind == PNN_ATTRIBUTE_BODY && node->bodies[body])
+            fprintf(file, " b%zu", node->bodies[body++]->index);
         if (kind == PNN_ATTRIBUTE_INTEGER) fprintf(file, " %" PRId64, attribute->integer);
         if (kind == PNN_ATTRIBUTE_REAL) fprintf(file, " %#.9g", attribute->real);
         for (size_t j = 0; j < attribute->count; j++)
@@ -150,7 +151,8 @@ static void transcribe(const char *folder, const char *name, const pnn_model *mo
     fclose(file);
     if (size <= LONGEST_SCRIPT && runs((uint8_t *)text, size)) {
         snprintf(path, sizeof path, "%s/%s", folder, name);
-        REQUIRE((file = fopen(path, "w")) && fputs(text, file) >= 0 && fclose(file) == 0);
+        file = fopen(path, "w");
+        REQUIRE(file && fputs(text, file) >= 0 && fclose(file) == 0);
     }
     free(text);
 }

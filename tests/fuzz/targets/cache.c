@@ -34,7 +34,7 @@ static size_t damage(generator *random, uint64_t *words, size_t size) {
     case 1: return size + (size_t)random_between(random, 1, RECORD);
     case 2: words[HEADER + one_in(random, 2)] = past_the_end; break;
     case 3:
-        words[LENGTH] = size = 8 * HEADER + (size_t)random_between(random, 0, 8 * RECORD);
+        words[LENGTH] = size = (size_t)random_between(random, 8 * HEADER, 8 * (HEADER + RECORD));
         break;
     default:
         bytes[random_between(random, 0, one_in(random, 2) ? 8 * HEADER : (int)size - 1)] ^=
