@@ -80,6 +80,7 @@ target_compile_definitions(test_cold_start PRIVATE
 
 add_subdirectory(conformance)
 add_subdirectory(c/faults)
+add_subdirectory(fuzz)
 if(TARGET opencl_backend)
     add_subdirectory(opencl)
 endif()
