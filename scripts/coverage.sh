@@ -19,7 +19,7 @@ ctest --test-dir "$build" --parallel "${JOBS:-2}" --output-on-failure --exclude-
 PYTHONPATH=$build/site PINNACE_COMMAND=$build/pinnace .venv/bin/pytest --quiet \
     --numprocesses "${JOBS:-2}" -k 'not (test_installing or test_interface or test_manual or real_time)'
 
-# Threads race for the counters, which can make a count wrong, but not a line's being run.
+# Threads race for the counters, so a few counts come out wrong, even below zero.
 mkdir -p "$build/report"
 .venv/bin/gcovr "$build/src" "$build/nnapi" --filter src/ --filter nnapi/ -j "${JOBS:-2}" \
     --merge-lines --merge-mode-functions merge-use-line-min --gcov-ignore-parse-errors all \
