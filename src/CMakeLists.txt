@@ -18,8 +18,12 @@ target_include_directories(pinnace_core PRIVATE . ../include)
 # Without unwinding tables, a debugger or a profiler needs -g to see their callers.
 file(GLOB_RECURSE seldom_run CONFIGURE_DEPENDS formats/*.c model/*.c ops/*.c passes/*.c)
 file(GLOB_RECURSE run_once CONFIGURE_DEPENDS formats/*.c model/*.c passes/*.c)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    # For size, GCC would copy and clear structs with string instructions, which are slow to start.
+    set(inline_copies -mstringop-strategy=libcall)
+endif()
 if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT PINNACE_SANITIZE)
-    set_property(SOURCE ${run_once} APPEND PROPERTY COMPILE_OPTIONS -Os)
+    set_property(SOURCE ${run_once} APPEND PROPERTY COMPILE_OPTIONS -Os ${inline_copies})
     set_property(SOURCE ${seldom_run} APPEND PROPERTY COMPILE_OPTIONS
         -fno-asynchronous-unwind-tables -fno-unwind-tables -falign-functions=1)
 endif()

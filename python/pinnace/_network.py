@@ -130,7 +130,9 @@ def reload(source: str | bytes, options: dict[str, Any]) -> Network:
 
 def lasting(path: FilePath | None) -> str | None:
     """A path that means the same after the working folder has changed."""
-    return None if path is None else str(Path(os.fsdecode(path)).absolute())
+    text = None if path is None else os.fsdecode(path)
+    # Making a Path would take a twentieth of the time that a small model takes to load.
+    return text if text is None or text.startswith("/") else str(Path(text).absolute())
 
 
 def load(
@@ -212,5 +214,5 @@ def load(
         "cache_token": cache_token,
         "memory_limit": memory_limit,
     }
-    network._recipe = (str(Path(source).absolute()) if isinstance(source, str) else source, options)
+    network._recipe = ((isinstance(source, str) and lasting(source)) or source, options)
     return network

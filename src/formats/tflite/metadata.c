@@ -63,10 +63,12 @@ static pnn_flat_vector read_named_buffers(pnn_builder *builder, pnn_flat_table r
 static void find_archive(const pnn_source *source, pnn_metadata *about) {
     enum { RECORD = 22, DIRECTORY_LENGTH = 12, DIRECTORY_OFFSET = 16, COMMENT_LENGTH = 20 };
     const uint8_t *data = source->data;
-    for (size_t comment = 0; comment <= UINT16_MAX && comment + RECORD <= source->length;
-         comment++) {
-        size_t position = source->length - comment - RECORD;
-        if (data[position] != 'P' || memcmp(data + position, "PK\5\6", 4) != 0) continue;
+    if (source->length < RECORD) return;
+    size_t last = source->length - RECORD, first = last > UINT16_MAX ? last - UINT16_MAX : 0;
+    for (const uint8_t *at = data + last + 1;
+         (at = memrchr(data + first, 'P', (size_t)(at - data) - first));) {
+        size_t position = (size_t)(at - data), comment = last - position;
+        if (memcmp(at, "PK\5\6", 4) != 0) continue;
         uint32_t length, offset;
         uint16_t stated;
         memcpy(&length, data + position + DIRECTORY_LENGTH, sizeof length);
