@@ -14,6 +14,8 @@ check = $(call build,$1,-DPINNACE_TESTS=ON $2) && \
 EMULATION := -DPINNACE_EMULATION=ON
 SANITIZED := -DPINNACE_COMMAND=OFF -DPINNACE_EXAMPLES=OFF -DPINNACE_GSTREAMER=OFF
 CROSS_OPTIONS := --toolchain cmake/$(CROSS).cmake -DPINNACE_LIBRARY_ONLY=ON -DPINNACE_NNAPI=ON
+# A Release build has tuning flags that only GCC knows.
+LINTED := -DCMAKE_BUILD_TYPE=RelWithDebInfo
 MEMORY_SANITIZERS := address,undefined
 C_FILES = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.[ch]' '*.cl'))
 
@@ -81,9 +83,9 @@ lint: setup-test .venv/lint.installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	cmake -S . -B build-lint -DPINNACE_TESTS=ON -DPINNACE_BENCH=ON -DPINNACE_PYTHON=ON \
+	cmake -S . -B build-lint $(LINTED) -DPINNACE_TESTS=ON -DPINNACE_BENCH=ON -DPINNACE_PYTHON=ON \
 		-DPython_EXECUTABLE=$(abspath $(BIN)/python) $(EMULATION)
-	cmake -S . -B build-lint-$(CROSS) $(CROSS_OPTIONS)
+	cmake -S . -B build-lint-$(CROSS) $(LINTED) $(CROSS_OPTIONS)
 	$(BIN)/python -m scripts.tidy --jobs $(JOBS) build-lint build-lint-$(CROSS)
 
 format: .venv/lint.installed

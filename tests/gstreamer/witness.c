@@ -1,5 +1,6 @@
 /* Two elements for either side of pinnaceinfer. `todescriptor` moves each frame into a memfd with
- * padded rows, as a camera would give it, and `printmeta` prints what a frame carries. */
+ * padded rows, as a camera would give it, and `printmeta` prints what a frame carries. It uses the
+ * standard error, because gst-launch prints each message in pieces, from another thread. */
 #include <gst/allocators/gstfdmemory.h>
 #include <gst/base/gstbasetransform.h>
 #include <gst/video/video.h>
@@ -47,8 +48,8 @@ static GstFlowReturn print_meta(GstBaseTransform *element, GstBuffer *buffer) {
     GstMeta *meta;
     for (gpointer state = NULL; (meta = gst_buffer_iterate_meta_filtered(buffer, &state, type));) {
         const GstVideoRegionOfInterestMeta *region = (GstVideoRegionOfInterestMeta *)meta;
-        g_print("region|%s|%s|%u %u %u %u\n", gst_structure_get_name(region->params->data),
-                g_quark_to_string(region->roi_type), region->x, region->y, region->w, region->h);
+        g_printerr("region|%s|%s|%u %u %u %u\n", gst_structure_get_name(region->params->data),
+                   g_quark_to_string(region->roi_type), region->x, region->y, region->w, region->h);
     }
     GstCustomMeta *raw = gst_buffer_get_custom_meta(buffer, "PinnaceTensorMeta");
     if (!raw) return GST_FLOW_OK;
@@ -60,7 +61,7 @@ static GstFlowReturn print_meta(GstBaseTransform *element, GstBuffer *buffer) {
             g_bytes_get_data(g_value_get_boxed(gst_structure_get_value(tensor, "data")), &length);
         g_autofree char *text = g_base64_encode(data, length);
         g_autofree char *shape = gst_value_serialize(gst_structure_get_value(tensor, "shape"));
-        g_print("tensor|%s|%s|%s\n", gst_structure_get_string(tensor, "type"), shape, text);
+        g_printerr("tensor|%s|%s|%s\n", gst_structure_get_string(tensor, "type"), shape, text);
     }
     return GST_FLOW_OK;
 }

@@ -24,12 +24,15 @@ def words_of(pipeline):
 def launch(pipeline):
     """The element's messages, unescaped, and the regions and tensors that frames carry."""
     process = call(*words_of(f"{pipeline} ! printmeta"))
-    assert (process.returncode, process.stderr) == (0, "")
+    assert (process.returncode, re.sub(r"(?m)^(region|tensor)\|.*\n", "", process.stderr)) == (
+        0,
+        "",
+    )
     messages = [each.replace("\\", "") for each in re.findall(r": pinnace, .*", process.stdout)]
-    regions = re.findall(r"region\|(\w+)\|(.*)\|(.*)", process.stdout)
+    regions = re.findall(r"region\|(\w+)\|(.*)\|(.*)", process.stderr)
     tensors = [
         np.frombuffer(base64.b64decode(data), dtype).reshape([*map(int, re.findall(r"\d+", shape))])
-        for dtype, shape, data in re.findall(r"tensor\|(\w+)\|(.*)\|(.*)", process.stdout)
+        for dtype, shape, data in re.findall(r"tensor\|(\w+)\|(.*)\|(.*)", process.stderr)
     ]
     return messages, [(*each[:2], [*map(int, each[2].split())]) for each in regions], tensors
 
