@@ -149,6 +149,9 @@ def test_elements_that_name_one_model_share_its_weights(tmp_path):
     ids=lambda text: text.rpartition("/")[2],
 )
 def test_wrong_property_is_an_error_on_the_bus(properties, cause):
-    process = call(*words_of(f"videotestsrc num-buffers=1 ! pinnaceinfer {properties}"))
+    # gst-launch 1.22 may wait for ever after any element fails to preroll. A live source does not
+    # preroll.
+    source = "videotestsrc is-live=true num-buffers=1"
+    process = call(*words_of(f"{source} ! pinnaceinfer {properties}"))
     assert process.returncode in (1, 255)
     assert cause in process.stderr
