@@ -18,6 +18,7 @@ target_include_directories(pinnace_core PRIVATE . ../include)
 # Without unwinding tables, a debugger or a profiler needs -g to see their callers.
 file(GLOB_RECURSE seldom_run CONFIGURE_DEPENDS formats/*.c model/*.c ops/*.c passes/*.c)
 file(GLOB_RECURSE run_once CONFIGURE_DEPENDS formats/*.c model/*.c passes/*.c)
+list(FILTER run_once EXCLUDE REGEX "/(flatbuffer|protobuf)\\.c$") # These run for every field.
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     # For size, GCC would copy and clear structs with string instructions, which are slow to start.
     set(inline_copies -mstringop-strategy=libcall)

@@ -1,7 +1,6 @@
 #include "graph/graph.h"
 
-#include <string.h>
-
+#include "base/names.h"
 #include "base/sizes.h"
 
 const pnn_node_info *pnn_node_describe(const pnn_node *node) { return &node->info; }
@@ -20,10 +19,8 @@ const pnn_tensor *pnn_node_output(const pnn_node *node, size_t index) {
 }
 
 const pnn_attribute *pnn_node_attribute(const pnn_node *node, const char *name) {
-    for (size_t i = 0; i < node->attribute_count; i++) {
-        const char *own = node->attributes[i].name;
-        if (*own == *name && strcmp(own, name) == 0) return &node->attributes[i];
-    }
+    for (size_t i = 0; i < node->attribute_count; i++)
+        if (pnn_same_name(node->attributes[i].name, name)) return &node->attributes[i];
     return NULL;
 }
 

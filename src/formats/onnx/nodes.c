@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/names.h"
 #include "base/sizes.h"
 #include "formats/onnx/lower.h"
 
@@ -67,7 +68,7 @@ static const char *read_origin(pnn_onnx_reader *reader, pnn_proto message) {
 const pnn_onnx_operator *pnn_onnx_find_row(const char *origin) {
     for (const pnn_onnx_operator *const *family = pnn_onnx_families; *family; family++)
         for (const pnn_onnx_operator *row = *family; row->origin; row++)
-            if (strcmp(row->origin, origin) == 0) return row;
+            if (pnn_same_name(row->origin, origin)) return row;
     return NULL;
 }
 

@@ -1,6 +1,5 @@
 /* The schema's builtin operators, and the search for their rows. */
-#include <string.h>
-
+#include "base/names.h"
 #include "formats/tflite/lower.h"
 
 static const char *const builtins[] = {
@@ -229,6 +228,6 @@ const char *pnn_tflite_builtin_name(int32_t code) {
 const pnn_tflite_operator *pnn_tflite_find_operator(const char *origin) {
     for (const pnn_tflite_operator *const *family = pnn_tflite_families; *family; family++)
         for (const pnn_tflite_operator *row = *family; row->origin; row++)
-            if (strcmp(row->origin, origin) == 0) return row;
+            if (pnn_same_name(row->origin, origin)) return row;
     return NULL;
 }
