@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import struct
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from PIL import Image
 
 import pinnace
 from agreement import BACKENDS, assert_agree, random_values
-from tflite_files import File, LiteRT
+from tflite_files import File, LiteRT, options
 
 SMALL = [
     "ds_cnn_small_int16",
@@ -53,11 +54,13 @@ LARGE = [
 
 STATEFUL = {"dtln_int8", "micro_wake_word_okay_nabu_int8", "mnist_lstm_float", "mnist_lstm_int8"}
 
-# The reference resolver lacks MediaPipe's transposed convolution, and RFFT2D.
-RESOLVERS = {
-    "mediapipe_selfie_segmentation_fp16": "AUTO",
-    "yamnet": "BUILTIN_WITHOUT_DEFAULT_DELEGATES",
-}
+# The reference resolver lacks RFFT2D.
+RESOLVERS = {"yamnet": "BUILTIN_WITHOUT_DEFAULT_DELEGATES"}
+
+# On one photo, LiteRT's reference kernels and XNNPACK are 1.8e-4 apart, which is over the
+# tolerance. So `reference` is held to the former, and the tuned kernels to XNNPACK. Those are
+# 1.2e-4 from LiteRT's reference kernels.
+ILL_CONDITIONED = "mediapipe_selfie_segmentation_fp16"
 
 # At its own size, LiteRT's reference kernels take about a minute a frame.
 UPSCALER = "edsr_super_resolution_int8"
@@ -87,16 +90,44 @@ def noise(rng, tensor):
     return random_values(rng, tensor.dtype, tensor.default_shape)
 
 
-def litert(corpus, name):
+def mend_bias_axes(file):
+    """LiteRT refuses biases that name the axis of their filters."""
+    for tensor in file.graph.tensors:
+        if len(tensor.shape) == 1 and tensor.quantization:
+            tensor.quantization.quantizedDimension = 0
+
+
+def use_builtin_transposed_convolution(file):
+    """Only XNNPACK has MediaPipe's."""
+    nodes, file.graph.operators = file.graph.operators, []
+    for node in nodes:
+        if file.model.operatorCodes[node.opcodeIndex].customCode != b"Convolution2DTransposeBias":
+            file.graph.operators.append(node)
+            continue
+        padding, across, down = struct.unpack("<3i", bytes(node.customOptions))
+        table = options("TransposeConv", padding=padding - 1, strideW=across, strideH=down)
+        image, weights, bias = node.inputs
+        shape = file.integers(file.graph.tensors[node.outputs[0]].shape)
+        file.node("TRANSPOSE_CONV", [shape, weights, image, bias], node.outputs, table)
+
+
+# What LiteRT's reference kernels need changed. Pinnace runs the file as it is.
+EDITS = {
+    "mediapipe_selfie_segmentation_fp16": use_builtin_transposed_convolution,
+    "person_detect_int8": mend_bias_axes,
+}
+
+
+def litert(corpus, name, xnnpack=False):
     content = model_path(corpus, name).read_bytes()
-    if name == "person_detect_int8":
-        # LiteRT refuses the file, whose biases name the axis of their filters.
-        mended = File()
-        mended.model = schema.ModelT.InitFromPackedBuf(content)
-        for tensor in mended.model.subgraphs[0].tensors:
-            if len(tensor.shape) == 1 and tensor.quantization:
-                tensor.quantization.quantizedDimension = 0
-        content = bytes(mended)
+    if xnnpack:
+        return LiteRT(content, "AUTO")
+    if name in EDITS:
+        file = File()
+        file.model = schema.ModelT.InitFromPackedBuf(content)
+        file.graph = file.model.subgraphs[0]
+        EDITS[name](file)
+        content = bytes(file)
     return LiteRT(content, RESOLVERS.get(name, "BUILTIN_REF"))
 
 
@@ -106,7 +137,7 @@ def only_input(path):
 
 
 @functools.lru_cache(maxsize=1)
-def frames(corpus, name):
+def frames(corpus, name, xnnpack):
     """Consecutive inputs, with LiteRT's outputs. Those are slow to make, so backends share them."""
     tensors = next(iter(pinnace.describe(model_path(corpus, name)).values())).inputs
     if name == UPSCALER:
@@ -115,7 +146,7 @@ def frames(corpus, name):
     inputs = {f"noise {turn}": [noise(rng, tensor) for tensor in tensors] for turn in range(turns)}
     if len(tensors[0].shape) == 4:
         inputs |= {file: [photo(corpus / "inputs" / file, tensors[0])] for file in PHOTOS}
-    oracle = litert(corpus, name)
+    oracle = litert(corpus, name, xnnpack)
     return [(label, values, oracle.run(values)) for label, values in inputs.items()]
 
 
@@ -135,7 +166,8 @@ def test_model_agrees_with_litert(corpus, name, backend, threads):
     network = pinnace.load(path, threads, BACKENDS[backend], shapes=shapes)
     assert bool(network.variables) == (name in STATEFUL)
     stream = network.context()
-    for label, inputs, expected in frames(corpus, name):
+    xnnpack = name == ILL_CONDITIONED and backend != "reference"
+    for label, inputs, expected in frames(corpus, name, xnnpack):
         assert_agree(stream.run(inputs), expected, label)
 
 
