@@ -14,8 +14,8 @@ check = $(call build,$1,-DPINNACE_TESTS=ON $2) && \
 EMULATION := -DPINNACE_EMULATION=ON
 SANITIZED := -DPINNACE_COMMAND=OFF -DPINNACE_EXAMPLES=OFF -DPINNACE_GSTREAMER=OFF
 CROSS_OPTIONS := --toolchain cmake/$(CROSS).cmake -DPINNACE_LIBRARY_ONLY=ON -DPINNACE_NNAPI=ON
-# A Release build has tuning flags that only GCC knows.
-LINTED := -DCMAKE_BUILD_TYPE=RelWithDebInfo
+# A Release build, without the tuning flags that only GCC knows.
+LINTED := -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O2
 MEMORY_SANITIZERS := address,undefined
 C_FILES = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.[ch]' '*.cl'))
 
