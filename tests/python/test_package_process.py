@@ -20,15 +20,19 @@ x = np.ones((2, 3), np.float32)
 large = np.zeros((1, 512, 512, 16), np.float32)
 never = os.eventfd(0)
 
+def say(word):
+    # One write. print makes two, and another thread's word can land between them.
+    os.write(1, f"{{word}}\\n".encode())
+
 def say_how(fence):
     error = fence.exception(0)
-    print(error.status.name if error else "OK", flush=True)
+    say(error.status.name if error else "OK")
 """
 
 
 @pytest.fixture
 def python(tmp_path):
-    """Runs a script, which must end well and quietly. Returns the words that it printed."""
+    """Runs a script, which must end well and quietly. Returns the words that it said."""
     (tmp_path / "doubling.tflite").write_bytes(doubling())
     (tmp_path / "slow.tflite").write_bytes(convolution(side=31, channels=16))
 
@@ -48,7 +52,7 @@ def test_exit_cancels_runs_and_makes_their_callbacks(python):
     said = python("""
         kept = pinnace.Queue(1)
         kept.submit(slow.context(), [large], callback=say_how)
-        buffer = pinnace.Buffer(x, released=lambda: print("released"))
+        buffer = pinnace.Buffer(x, released=lambda: say("released"))
         frame = buffer.array(x.shape, x.dtype)
         fence = pinnace.Queue(1).submit(network.context(), [frame], after=[never])
         fence = kept.submit(network.context(), [x], after=[fence], callback=say_how)
@@ -66,7 +70,7 @@ def test_exit_stops_a_stream_that_feeds_itself_and_daemon_threads(python):
             try:
                 queue.submit(context, request, callback=again)
             except pinnace.Error:
-                print("closed")
+                say("closed")
         def keep_running():
             while True:
                 network.run([x])
@@ -117,9 +121,10 @@ def test_child_of_a_fork_can_work_and_exit_and_the_parent_goes_on(python):
                 try:
                     call()
                 except pinnace.Error as error:
-                    print(str(error).split()[-2])
-            print(finished.result()["y"].sum(), network.run([x])["y"].sum())
-            print(own.submit(network.context(pool=pinnace.Pool(2)), [x]).result()["y"].sum())
+                    say(str(error).split()[-2])
+            say(finished.result()["y"].sum())
+            say(network.run([x])["y"].sum())
+            say(own.submit(network.context(pool=pinnace.Pool(2)), [x]).result()["y"].sum())
             queue.close()
             queue.close(cancel=True)
             del queue, finished, running, waiting, network, slow
@@ -147,7 +152,7 @@ def test_forks_amid_planning_and_callbacks_never_hang(python):
                 signal.alarm(60)
                 queue.close()
                 os._exit(int(network.run([np.ones((99, 3), np.float32)])["y"].sum() != 594))
-            print(os.wait()[1])
+            say(os.wait()[1])
         stop.set()
         queue.submit(network.context(), [x]).wait()
         sys.unraisablehook = lambda _: None  # The last callback may find the queue closed.
@@ -159,7 +164,7 @@ def test_callback_may_fork(python):
     said = python("""
         def fork(fence):
             if os.fork():
-                print(os.wait()[1])
+                say(os.wait()[1])
         with pinnace.Queue(1) as queue:
             queue.submit(network.context(), [x], callback=fork)
     """)
@@ -176,7 +181,7 @@ def test_ctrl_c_interrupts_a_wait_and_the_run_goes_on(python, call):
             signal.setitimer(signal.ITIMER_REAL, 0.1)
             {call}
         except KeyboardInterrupt:
-            print("interrupted")
+            say("interrupted")
         os.eventfd_write(never, 1)
         queue.close()
     """)
