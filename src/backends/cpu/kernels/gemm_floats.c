@@ -1,13 +1,10 @@
 #include "backends/cpu/kernels/tiles.h"
 
-/* Weights that take more than this are unlikely to be in a near cache. */
-enum { STREAMED_BYTES = 65536 };
-
-/* One vector of channels, down the tile's rows. */
+/* One vector of channels, down the tile's rows. Only a panel's last can be short. */
 PNN_INLINE void finish(const pnn_gemm *gemm, vfloat sums[MAX_TILE_ROWS], size_t row, size_t channel,
-                       const int rows) {
+                       const int rows, const bool may_be_short) {
     size_t stride = pnn_gemm_output_stride(gemm);
-    size_t count = gemm->channels - channel;
+    size_t count = may_be_short ? gemm->channels - channel : VECTOR;
     if (channel < gemm->epilogue.residual_channels) {
         size_t residual_stride = gemm->epilogue.residual_channels;
         const float *residual = gemm->epilogue.residual + row * residual_stride + channel;
@@ -76,13 +73,11 @@ PNN_INLINE void set_aside(vfloat sums[][MAX_TILE_ROWS], vfloat *totals, const in
     }
 }
 
-/* Where a tile has got to. A panel's first tile would wait for memory while the rest left it idle.
- * So each streaming tile fetches its share of the next panel. */
+/* Where a tile has got to. */
 typedef struct progress {
     const float *inputs[MAX_TILE_ROWS];
     const char *weights;
-    uintptr_t wanted; /* It may pass the weights, where no pointer may point. */
-    size_t pace;
+    fetcher ahead;
 } progress;
 
 PNN_INLINE void add_products(const gemm_panel *panel, progress *at, vfloat sums[][MAX_TILE_ROWS],
@@ -90,9 +85,7 @@ PNN_INLINE void add_products(const gemm_panel *panel, progress *at, vfloat sums[
                              const bool streams) {
     do {
         at->weights += (vectors > MAX_PANEL_VECTORS ? 2 : vectors) * sizeof(vfloat);
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-        if (streams) __builtin_prefetch((const void *)at->wanted, 0, 2);
-        at->wanted += at->pace;
+        if (streams) fetch(&at->ahead);
         UNROLL
         for (int r = 0; r < rows; r++) {
             vfloat input = splat_float(at->inputs[r][k]);
@@ -105,13 +98,27 @@ PNN_INLINE void add_products(const gemm_panel *panel, progress *at, vfloat sums[
     } while (++k != end);
 }
 
+/* A panel takes a little of each of many long rows, which no processor foresees. So a tile asks for
+ * them before it multiplies. A residual mostly lies where the output will. */
+PNN_INLINE void fetch_results(const gemm_panel *panel, size_t row, const int rows) {
+    const pnn_gemm *gemm = panel->gemm;
+    bool is_residual = panel->adds_residual && panel->is_plain;
+    size_t stride = is_residual ? gemm->epilogue.residual_channels : pnn_gemm_output_stride(gemm);
+    const float *first = is_residual ? gemm->epilogue.residual : gemm->output;
+    first += row * stride + panel->first_channel;
+    UNROLL
+    for (int r = 0; r < rows; r++)
+        for (size_t c = 0; c < 2 * VECTOR; c += PNN_ALIGNMENT / sizeof(float))
+            __builtin_prefetch(first + r * stride + c);
+}
+
 PNN_INLINE void multiply(const gemm_panel *panel, size_t row, const int rows, const int vectors,
                          const bool streams) {
     const pnn_gemm *gemm = panel->gemm;
     progress at = {.weights = panel->weights};
     if (streams) {
-        at.wanted = (uintptr_t)at.weights + panel->bytes + panel->bytes / gemm->rows * row;
-        at.pace = pnn_divide_up(2 * sizeof(vfloat) * rows, gemm->rows);
+        at.ahead = next_panel_fetcher(panel, row, rows);
+        fetch_results(panel, row, rows);
     }
     vfloat sums[MAX_TILE_VECTORS][MAX_TILE_ROWS];
     UNROLL
@@ -146,7 +153,7 @@ PNN_INLINE void multiply(const gemm_panel *panel, size_t row, const int rows, co
     }
     UNROLL
     for (int v = 0; v < vectors; v++)
-        finish(gemm, sums[v], row, panel->first_channel + v * VECTOR, rows);
+        finish(gemm, sums[v], row, panel->first_channel + v * VECTOR, rows, v == vectors - 1);
 }
 
 PNN_INLINE void tile(const gemm_panel *panel, size_t row, const int rows, const int vectors) {
@@ -175,7 +182,6 @@ void KERNEL(gemm_floats)(const pnn_gemm *gemm) {
         return;
     }
     size_t depth = 1 + gemm->runs * gemm->run_length;
-    bool streams = gemm->channels * depth * sizeof(float) > STREAMED_BYTES;
     /* A last panel of three vectors cannot be part of a flat tile. */
     size_t vectors = pnn_divide_up(gemm->channels, VECTOR);
     size_t flat_end =
@@ -184,6 +190,7 @@ void KERNEL(gemm_floats)(const pnn_gemm *gemm) {
                         .bytes = 2 * sizeof(vfloat) * depth,
                         .first_channel = gemm->first_channel,
                         .bounding = bounding_of(gemm->epilogue.bounds)};
+    panel.fetching = fetching_of(gemm, panel.bytes);
     for (; panel.first_channel < gemm->end_channel; panel.first_channel += panel.channels) {
         panel.weights = (const float *)gemm->weights + panel.first_channel * depth;
         panel.adds_residual = panel.first_channel < gemm->epilogue.residual_channels;
@@ -198,7 +205,7 @@ void KERNEL(gemm_floats)(const pnn_gemm *gemm) {
                           panel.first_channel + panel.channels <= gemm->epilogue.residual_channels);
         if (panel.channels > 2 * VECTOR)
             run_tiles(tiles[2], WIDE_TILE_ROWS, &panel);
-        else if (streams && panel.first_channel + panel.channels < gemm->channels)
+        else if (panel.fetching.share && panel.channels == 2 * VECTOR)
             run_tiles(streaming, TILE_ROWS, &panel);
         else
             run_tiles(tiles[panel.channels > VECTOR], TILE_ROWS, &panel);

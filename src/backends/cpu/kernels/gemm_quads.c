@@ -38,6 +38,30 @@ PNN_INLINE const char *add_products(const gemm_panel *panel, const char *weights
     return weights;
 }
 
+PNN_INLINE void add_runs(const gemm_panel *panel, size_t row, const uint8_t *const *inputs,
+                         vint sums[][MAX_TILE_VECTORS], const int rows, const int vectors,
+                         const bool streams) {
+    const size_t stride = (size_t)4 * QUADS_AT_ONCE;
+    const pnn_gemm *gemm = panel->gemm;
+    const char *weights = (const char *)panel->weights + quad_bytes(vectors);
+    fetcher ahead = next_panel_fetcher(panel, row, rows);
+    size_t run = 0;
+    do {
+        size_t k = gemm->run_offsets[run];
+        size_t end = k + gemm->run_length;
+        for (; QUADS_AT_ONCE > 1 && end - k >= stride; k += stride) {
+            weights = add_products(panel, weights, inputs, k, sums, QUADS_AT_ONCE, rows, vectors);
+            PIN_SIZE(k);
+        }
+        if (QUADS_AT_ONCE > 1 && k == end) continue;
+        do {
+            if (streams) fetch(&ahead);
+            weights = add_products(panel, weights, inputs, k, sums, 1, rows, vectors);
+            PIN_SIZE(k);
+        } while ((k += 4) != end);
+    } while (++run != gemm->runs);
+}
+
 #ifdef QUADS_SATURATE
 
 /* Widening the sums takes the registers of one row. */
@@ -70,7 +94,6 @@ enum { MOST_ROWS = TILE_ROWS };
 
 PNN_INLINE void tile(const gemm_panel *panel, size_t row, const int rows, const int vectors) {
     if (rows > MOST_ROWS) return;
-    const size_t stride = (size_t)4 * QUADS_AT_ONCE;
     const pnn_gemm *gemm = panel->gemm;
     const uint8_t *inputs[MAX_TILE_ROWS];
     vint sums[MAX_TILE_ROWS][MAX_TILE_VECTORS];
@@ -81,21 +104,10 @@ PNN_INLINE void tile(const gemm_panel *panel, size_t row, const int rows, const 
         for (int v = 0; v < vectors; v++)
             sums[r][v] = load_weights(panel, panel->weights, v, vectors);
     }
-    const char *weights = (const char *)panel->weights + quad_bytes(vectors);
-    size_t run = 0;
-    do {
-        size_t k = gemm->run_offsets[run];
-        size_t end = k + gemm->run_length;
-        for (; QUADS_AT_ONCE > 1 && end - k >= stride; k += stride) {
-            weights = add_products(panel, weights, inputs, k, sums, QUADS_AT_ONCE, rows, vectors);
-            PIN_SIZE(k);
-        }
-        if (QUADS_AT_ONCE > 1 && k == end) continue;
-        do {
-            weights = add_products(panel, weights, inputs, k, sums, 1, rows, vectors);
-            PIN_SIZE(k);
-        } while ((k += 4) != end);
-    } while (++run != gemm->runs);
+    if (QUADS_AT_ONCE == 1 && vectors == 2 && panel->fetching.share)
+        add_runs(panel, row, inputs, sums, rows, vectors, true);
+    else
+        add_runs(panel, row, inputs, sums, rows, vectors, false);
     add_spills(panel, inputs, sums, rows, vectors);
     const int width = vectors > 2 ? vectors : 2;
     int32_t *output = panel->sums + row * width * VECTOR;
@@ -154,6 +166,7 @@ static void multiply(const pnn_gemm *gemm) {
                         .sums = sums,
                         .spills = (const char *)gemm->weights +
                                   pnn_round_up(gemm->channels, VECTOR) * channel_bytes};
+    panel.fetching = fetching_of(gemm, panel.bytes);
     for (; panel.first_channel < gemm->end_channel; panel.first_channel += panel.channels) {
         const char *start = (const char *)gemm->weights + panel.first_channel * channel_bytes;
         panel.channels = pnn_panel_channels(panel.first_channel, gemm->channels, VECTOR, false);

@@ -2,7 +2,7 @@
 #ifndef PNN_KERNELS_TILES_H
 #define PNN_KERNELS_TILES_H
 
-#include "backends/cpu/kernels/kernel.h"
+#include "backends/cpu/kernels/fetching.h"
 
 enum { MAX_TILE_ROWS = 8, MAX_PANEL_VECTORS = 3, MAX_TILE_VECTORS = 8 };
 
@@ -11,6 +11,7 @@ typedef struct gemm_panel {
     const pnn_gemm *gemm;
     const void *weights;
     size_t bytes; /* From one panel to the next. */
+    fetching fetching;
     size_t first_channel;
     size_t channels;
     int32_t *sums;      /* For integers: two vectors a row, or as many as a flat tile has. */
@@ -19,6 +20,10 @@ typedef struct gemm_panel {
     bool adds_residual;
     bounding bounding;
 } gemm_panel;
+
+PNN_INLINE fetcher next_panel_fetcher(const gemm_panel *panel, size_t row, const int rows) {
+    return fetcher_of(panel->fetching, (uintptr_t)panel->weights + panel->bytes, row, rows);
+}
 
 typedef void tiles_function(const gemm_panel *panel, size_t row, size_t count);
 

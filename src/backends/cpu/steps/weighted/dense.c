@@ -251,10 +251,12 @@ static const char *claim(const pnn_node *node) {
     return reason;
 }
 
-/* Integer products gain from their wider set's instructions, however few their channels. */
+/* Integer products gain from their wider set's instructions, however few their channels. Float
+ * tiles lose little by a short last vector, so only the number of narrower ones counts. */
 static size_t width_of(const pnn_node *node) {
     if (!pnn_has_float_weights(node) || pnn_cpu_check_packable(node)) return 0;
-    return pnn_dense_layout_of(NULL, node, PNN_WORD_WEIGHTS).panels.channels;
+    size_t channels = pnn_dense_layout_of(NULL, node, PNN_WORD_WEIGHTS).panels.channels;
+    return pnn_round_up(channels, PNN_MAX_LANES / 2);
 }
 
 const pnn_cpu_op pnn_cpu_dense = {.handles = pnn_cpu_is_dense,
