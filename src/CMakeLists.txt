@@ -53,7 +53,8 @@ if(PINNACE_CPU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
         OPTIONS -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni)
 elseif(PINNACE_CPU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
     add_instruction_set(neon)
-    add_instruction_set(neon_dot EXTENDS neon OWNS gemm_quads table OPTIONS -march=armv8.2-a+dotprod)
+    add_instruction_set(neon_dot EXTENDS neon OWNS gemm_quads pack_quads table
+        OPTIONS -march=armv8.2-a+dotprod)
 endif()
 
 find_package(Threads REQUIRED)

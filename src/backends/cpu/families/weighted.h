@@ -122,12 +122,12 @@ typedef struct pnn_quad_kernels {
     void (*multiply)(const pnn_gemm *gemm);
     /* Flips each byte's top bit. The output may be the input. */
     void (*flip)(const uint8_t *input, uint8_t *output, size_t count);
-    /* NULL unless some weights must spill, as kernels/spills.h explains. The first gives the bytes
-     * that must follow the panels. The second packs all but the panels' zero points, and starts
-     * each sum from that of its weights. */
+    /* Packs all but the panels' zero points, and starts each sum from that of its weights. */
+    void (*pack)(const pnn_weight_rows *rows, size_t run_length, pnn_weight_form form,
+                 void *packed);
+    /* The bytes that must follow the panels. NULL unless some weights must spill, as
+     * kernels/pack_quads.h explains. */
     size_t (*measure_spills)(const pnn_weight_rows *rows);
-    void (*pack_spilling)(const pnn_weight_rows *rows, size_t run_length, pnn_weight_form form,
-                          void *packed);
 } pnn_quad_kernels;
 
 static inline size_t pnn_gemm_output_stride(const pnn_gemm *gemm) {

@@ -4,8 +4,7 @@
  *   sum (x - x0)(w - w0) = sum x w  -  x0 sum (w - w0)  -  w0 sum x
  *
  * The second term was worked out when packing. Each may wrap, since only the total must fit. */
-#include "backends/cpu/kernels/reducing.h"
-#include "backends/cpu/kernels/spills.h"
+#include "backends/cpu/kernels/pack_quads.h"
 #include "backends/cpu/kernels/tiles.h"
 
 #ifdef QUADS_AT_ONCE
@@ -84,13 +83,28 @@ PNN_INLINE void add_spills(const gemm_panel *panel, const uint8_t *const *inputs
     }
 }
 
-#define SPILL_KERNELS KERNEL(measure_spills), KERNEL(pack_spilling)
+#define MEASURE_SPILLS KERNEL(measure_spills)
 
 #else
 enum { MOST_ROWS = TILE_ROWS };
 #define add_spills(...)
-#define SPILL_KERNELS NULL, NULL
+#define MEASURE_SPILLS NULL
 #endif
+
+/* The third term. The zero points lie just before what the sums start from. */
+PNN_INLINE void subtract_zero_points(const gemm_panel *panel, size_t row,
+                                     vint sums[][MAX_TILE_VECTORS], const int rows,
+                                     const int vectors) {
+    const char *zero_points = (const char *)panel->weights - quad_bytes(vectors);
+    UNROLL
+    for (int r = 0; r < rows; r++) {
+        UNROLL
+        for (int v = 0; v < vectors; v++)
+            sums[r][v] =
+                (vint)((vuint)sums[r][v] - (vuint)load_weights(panel, zero_points, v, vectors) *
+                                               (uint32_t)panel->totals[row + r]);
+    }
+}
 
 PNN_INLINE void tile(const gemm_panel *panel, size_t row, const int rows, const int vectors) {
     if (rows > MOST_ROWS) return;
@@ -109,6 +123,7 @@ PNN_INLINE void tile(const gemm_panel *panel, size_t row, const int rows, const 
     else
         add_runs(panel, row, inputs, sums, rows, vectors, false);
     add_spills(panel, inputs, sums, rows, vectors);
+    if (panel->totals) subtract_zero_points(panel, row, sums, rows, vectors);
     const int width = vectors > 2 ? vectors : 2;
     int32_t *output = panel->sums + row * width * VECTOR;
     UNROLL
@@ -122,32 +137,26 @@ EACH_HEIGHT(DEFINE_TILES, tile, 1)
 EACH_HEIGHT(DEFINE_TILES, tile, 2)
 EACH_FLAT_SIZE(DEFINE_TILES, tile)
 
+/* Writes whole vectors of totals. */
 static void sum_rows(const pnn_gemm *gemm, int32_t *totals) {
-    size_t quads = gemm->run_length / 4;
-    for (size_t row = 0; row < gemm->rows; row++) {
-        vint sum = splat_int(0);
-        for (size_t run = 0; run < gemm->runs; run++) {
-            const uint8_t *from =
-                (const uint8_t *)gemm->input + gemm->row_offsets[row] + gemm->run_offsets[run];
-            for (size_t q = 0; q < quads; q += VECTOR)
-                sum = add_quads(sum, from + 4 * q, quads - q);
-        }
+    const size_t quads = gemm->run_length / 4;
+    for (size_t row = 0; row < gemm->rows; row += VECTOR) {
+        size_t offsets[LANES];
+        for (size_t r = 0; r < VECTOR; r++)
+            offsets[r] = gemm->row_offsets[pnn_min(row + r, gemm->rows - 1)];
+        vfloat square[LANES] = {0};
+        for (size_t run = 0; run < gemm->runs; run++)
+            for (size_t q = 0; q < quads; q += VECTOR) {
+                const uint8_t *from = (const uint8_t *)gemm->input + gemm->run_offsets[run] + 4 * q;
+                UNROLL
+                for (size_t r = 0; r < VECTOR; r++)
+                    square[r] = (vfloat)add_quads((vint)square[r], from + offsets[r], quads - q);
+            }
+        transpose_lanes(square);
+        vuint sum = {0};
         UNROLL
-        for (int distance = LANES / 2; distance > 0; distance /= 2)
-            sum = (vint)((vuint)sum + (vuint)swap_lanes(sum, distance));
-        totals[row] = sum[0];
-    }
-}
-
-/* The third term. */
-static void subtract_zero_points(const gemm_panel *panel, const char *zero_points,
-                                 const int32_t *totals, size_t stride) {
-    int vectors = (int)pnn_divide_up(panel->channels, VECTOR);
-    for (int v = 0; v < vectors; v++) {
-        vuint zero = (vuint)load_weights(panel, zero_points, v, vectors);
-        int32_t *sums = panel->sums + v * VECTOR;
-        for (size_t row = 0, rows = panel->gemm->rows; row < rows; row++, sums += stride)
-            store_ints(sums, (vint)((vuint)load_ints(sums) - zero * (uint32_t)totals[row]));
+        for (size_t i = 0; i < VECTOR; i++) sum += (vuint)square[i];
+        store_ints(totals + row, (vint)sum);
     }
 }
 
@@ -164,6 +173,7 @@ static void multiply(const pnn_gemm *gemm) {
                         .bytes = 2 * VECTOR * channel_bytes,
                         .first_channel = gemm->first_channel,
                         .sums = sums,
+                        .totals = is_offset ? totals : NULL,
                         .spills = (const char *)gemm->weights +
                                   pnn_round_up(gemm->channels, VECTOR) * channel_bytes};
     panel.fetching = fetching_of(gemm, panel.bytes);
@@ -175,7 +185,6 @@ static void multiply(const pnn_gemm *gemm) {
         bool is_flat = run_flat_tile(flat, gemm->end_channel - panel.first_channel, &panel);
         if (!is_flat) run_tiles(tiles[is_double], MOST_ROWS, &panel);
         size_t stride = is_flat ? panel.channels : 2 * VECTOR;
-        if (is_offset) subtract_zero_points(&panel, start, totals, stride);
         KERNEL(requantize)
         (&gemm->requantization, sums, stride, gemm->output, pnn_gemm_output_stride(gemm),
          gemm->rows, panel.first_channel, panel.channels);
@@ -193,6 +202,7 @@ static void flip(const uint8_t *input, uint8_t *output, size_t count) {
     if (i < count) store_some(output + i, load_some(input + i, count - i) ^ ~0x7f7f7f7f, count - i);
 }
 
-const pnn_quad_kernels KERNEL(quads) = {QUADS_ARE_SIGNED, multiply, flip, SPILL_KERNELS};
+const pnn_quad_kernels KERNEL(quads) = {QUADS_ARE_SIGNED, multiply, flip, KERNEL(pack_quads),
+                                        MEASURE_SPILLS};
 
 #endif

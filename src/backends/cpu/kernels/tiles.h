@@ -14,8 +14,9 @@ typedef struct gemm_panel {
     fetching fetching;
     size_t first_channel;
     size_t channels;
-    int32_t *sums;      /* For integers: two vectors a row, or as many as a flat tile has. */
-    const void *spills; /* For quads that saturate. */
+    int32_t *sums;         /* For integers: two vectors a row, or as many as a flat tile has. */
+    const int32_t *totals; /* For quads with zero points: of each row's inputs. */
+    const void *spills;    /* For quads that saturate. */
     bool is_plain; /* For floats: whole vectors, with at most a residual and a clamp to follow. */
     bool adds_residual;
     bounding bounding;

@@ -41,7 +41,7 @@
  *   QUADS_ARE_SIGNED    whether inputs are int8 or uint8; weights are int8
  *   add_quad_products   sum + the products of one of `count` quads with each lane's, wrapping
  *   add_quads           sum + the bytes of up to LANES of `count` quads, in any lanes
- *   QUADS_SATURATE      if each half of a quad is first summed in int16: see kernels/spills.h
+ *   QUADS_SATURATE      if each half of a quad is first summed in int16: see kernels/pack_quads.h
  */
 #ifndef PNN_SIMD_SIMD_H
 #define PNN_SIMD_SIMD_H

@@ -88,9 +88,9 @@ pnn_status pnn_dense_pack(const pnn_kernels *kernels, const pnn_node *node, pnn_
     pnn_weight_form form = pnn_prefer_quads(kernels, node, pnn_choose_form(node));
     pnn_dense_layout layout = pnn_dense_layout_of(kernels, node, form);
     pnn_panels *panels = &layout.panels;
+    bool is_rows = layout.groups == 1 && !is_transposed(node) && panels->run_length % 4 == 0;
     /* Winograd's method saves more than those quads do. */
-    bool may_spill =
-        layout.groups == 1 && !is_transposed(node) && !pnn_winograd_may_suit_bytes(kernels, node);
+    bool may_spill = is_rows && !pnn_winograd_may_suit_bytes(kernels, node);
     size_t spill_bytes = may_spill ? pnn_prefer_spilling_quads(panels, node) : 0;
     size_t channels = layout.groups * panels->channels;
     void *packed;
@@ -98,8 +98,8 @@ pnn_status pnn_dense_pack(const pnn_kernels *kernels, const pnn_node *node, pnn_
         node, (pnn_packing){.channels = channels, .places = channels, .form = panels->form},
         pnn_add_sizes(pnn_multiply_sizes(layout.groups, pnn_panels_bytes(panels)), spill_bytes),
         packer, &packed, error));
-    if (spill_bytes)
-        pnn_spilling_quads_pack(panels, node, packed);
+    if (is_rows && pnn_is_quad_form(panels->form))
+        pnn_quads_pack_rows(panels, node, packed);
     else
         pnn_dense_fill(kernels, node, form, packed);
     return PNN_OK;

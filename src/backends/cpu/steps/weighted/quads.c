@@ -15,8 +15,8 @@ static pnn_weight_form choose_quads(const pnn_kernels *kernels, const pnn_node *
 
 pnn_weight_form pnn_prefer_quads(const pnn_kernels *kernels, const pnn_node *node,
                                  pnn_weight_form form) {
-    return kernels->quads && kernels->quads->pack_spilling ? form
-                                                           : choose_quads(kernels, node, form);
+    return kernels->quads && kernels->quads->measure_spills ? form
+                                                            : choose_quads(kernels, node, form);
 }
 
 static pnn_weight_rows rows_of(const pnn_panels *panels, const pnn_node *node) {
@@ -28,7 +28,7 @@ static pnn_weight_rows rows_of(const pnn_panels *panels, const pnn_node *node) {
 size_t pnn_prefer_spilling_quads(pnn_panels *panels, const pnn_node *node) {
     const pnn_quad_kernels *quads = panels->kernels->quads;
     pnn_weight_form form = choose_quads(panels->kernels, node, panels->form);
-    if (!pnn_is_quad_form(form) || !quads->pack_spilling || panels->run_length % 4) return 0;
+    if (!pnn_is_quad_form(form) || !quads->measure_spills) return 0;
     pnn_weight_rows rows = rows_of(panels, node);
     size_t bytes = quads->measure_spills(&rows);
     if (bytes > UINT32_MAX || (double)bytes > MOST_SPILLED * (double)pnn_panels_bytes(panels))
@@ -37,9 +37,9 @@ size_t pnn_prefer_spilling_quads(pnn_panels *panels, const pnn_node *node) {
     return bytes;
 }
 
-void pnn_spilling_quads_pack(const pnn_panels *panels, const pnn_node *node, void *packed) {
+void pnn_quads_pack_rows(const pnn_panels *panels, const pnn_node *node, void *packed) {
     pnn_weight_rows rows = rows_of(panels, node);
-    panels->kernels->quads->pack_spilling(&rows, panels->run_length, panels->form, packed);
+    panels->kernels->quads->pack(&rows, panels->run_length, panels->form, packed);
     size_t lanes = panels->kernels->lanes;
     uint32_t input_zero = (uint32_t)pnn_quad_input_of(panels->kernels, node).zero_point;
     for (size_t c = 0; c < rows.channels; c++) {

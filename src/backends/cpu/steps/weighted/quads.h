@@ -9,10 +9,13 @@
 pnn_weight_form pnn_prefer_quads(const pnn_kernels *kernels, const pnn_node *node,
                                  pnn_weight_form form);
 
-/* For weights that are one row for each channel: changes the form to quads that saturate, if few
- * weights would spill. Returns the bytes that must then follow the panels, or else 0. */
+/* For weights that are one row for each channel, in runs of whole quads: changes the form to quads
+ * that saturate, if few weights would spill. Returns the bytes that must then follow the panels, or
+ * else 0. */
 size_t pnn_prefer_spilling_quads(pnn_panels *panels, const pnn_node *node);
-void pnn_spilling_quads_pack(const pnn_panels *panels, const pnn_node *node, void *packed);
+
+/* Packs such weights, with any spills. */
+void pnn_quads_pack_rows(const pnn_panels *panels, const pnn_node *node, void *packed);
 
 /* How the kernels want the node's input. Its top bits may have to be flipped. */
 typedef struct pnn_quad_input {

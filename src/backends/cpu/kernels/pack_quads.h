@@ -1,12 +1,13 @@
-/* Exact products from an instruction that saturates. AVX2 sums each two products of a uint8 and an
- * int8 in an int16, which holds them only if the two weights add up to at most 128 either way.
+/* Packing quads, for exact products even from an instruction that saturates. AVX2 sums each two
+ * products of a uint8 and an int8 in an int16, which holds them only if the two weights add up to
+ * at most 128 either way.
  *
  * Trained weights seldom pass that. Where they do, the second leaves the panel for a spill, which
  * is one more vector of weights for the same four inputs. The spills follow the last panel: an
  * offset in bytes to the first of each vector of channels, one to the end, and then the spills
  * themselves. */
-#ifndef PNN_KERNELS_SPILLS_H
-#define PNN_KERNELS_SPILLS_H
+#ifndef PNN_KERNELS_PACK_QUADS_H
+#define PNN_KERNELS_PACK_QUADS_H
 
 #include "backends/cpu/kernels/kernel.h"
 
@@ -17,7 +18,7 @@ typedef struct spill {
 } spill;
 
 size_t KERNEL(measure_spills)(const pnn_weight_rows *rows);
-void KERNEL(pack_spilling)(const pnn_weight_rows *rows, size_t run_length, pnn_weight_form form,
-                           void *packed);
+void KERNEL(pack_quads)(const pnn_weight_rows *rows, size_t run_length, pnn_weight_form form,
+                        void *packed);
 
 #endif
