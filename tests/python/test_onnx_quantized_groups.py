@@ -92,6 +92,24 @@ def test_weights_that_the_graph_quantises_and_a_bias_that_it_adds_are_absorbed()
     assert fused(graph) == ["fully_connected"]
 
 
+@pytest.mark.parametrize(("operator", "function"), [("Add", np.add), ("Sub", np.subtract)])
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8])
+def test_every_pair_of_8_bit_terms_is_rounded_as_floats_are(operator, function, dtype):
+    rng, limits = np.random.default_rng(0), np.iinfo(dtype)
+    values = np.arange(limits.min, limits.max + 1).astype(dtype)
+    terms = [values.repeat(256), np.tile(values, 256)]
+    halves = [(0.05, 0.05, 0.1), (0.25, 0.75, 0.5)]
+    for scales in np.float32([*halves, *10 ** rng.uniform(-2, -1.2, (30, 3))]):
+        graph, zeros = Graph(), rng.choice(values, 3)
+        inputs = [dequantized_input(graph, (65536,), scales[i], zeros[i], dtype) for i in (0, 1)]
+        quantized_output(graph, graph.node(operator, *inputs), scales[2], zeros[2], dtype)
+        reals = [(np.float32(terms[i]) - zeros[i]) * scales[i] for i in (0, 1)]
+        wanted = np.clip(np.rint(function(*reals) / scales[2]) + zeros[2], limits.min, limits.max)
+        network = pinnace.load(bytes(graph), backends="cpu")
+        assert len(computing(network)) == 1
+        np.testing.assert_array_equal(only(network.run(terms)), wanted)
+
+
 def test_table_that_is_gathered_from_stays_small():
     graph = Graph()
     table = dequantized_weights(graph, (1000, 64))

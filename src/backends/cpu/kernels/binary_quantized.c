@@ -102,32 +102,31 @@ static void compute_rows(const pnn_binary *binary, const pnn_binary_rows *rows) 
 
 enum { ESTIMATED_VECTORS = 4 };
 
-PNN_INLINE bool any_lane(vint mask) {
-    uint64_t pairs[LANES / 2], all = 0;
-    memcpy(pairs, &mask, sizeof pairs);
-    UNROLL
-    for (size_t i = 0; i < PNN_COUNT(pairs); i++) all |= pairs[i];
-    return all != 0;
-}
-
 /* Returns false, and writes nothing, if an estimate is too near a half to be trusted. */
 PNN_INLINE bool estimate_sums(const pnn_binary *binary, const uint8_t *a, const uint8_t *b,
                               uint8_t *output) {
     const int32_t one = 1 << PNN_ESTIMATE_BITS;
+    const uint8_t *inputs[] = {a, b};
+    uint32_t start = one / 2 + PNN_ESTIMATE_MARGIN;
+    for (size_t i = 0; i < 2; i++)
+        start -= (uint32_t)binary->inputs[i].reading.offset * (uint32_t)binary->factors[i];
     vint sums[ESTIMATED_VECTORS], nearest = splat_int(one);
     UNROLL
     for (size_t v = 0; v < ESTIMATED_VECTORS; v++) {
-        vint x =
-            load_centred(a + v * VECTOR, VECTOR, binary->inputs[0].reading) * binary->factors[0] +
-            load_centred(b + v * VECTOR, VECTOR, binary->inputs[1].reading) * binary->factors[1] +
-            (one / 2 + PNN_ESTIMATE_MARGIN);
-        nearest = min_ints(nearest, x & (one - 1));
-        sums[v] = x >> PNN_ESTIMATE_BITS;
+        vuint x = (vuint){0} + start;
+        UNROLL
+        for (size_t i = 0; i < 2; i++)
+            x += (vuint)(load_bytes(inputs[i] + v * VECTOR) ^ binary->inputs[i].reading.flip) *
+                 (uint32_t)binary->factors[i];
+        nearest = min_ints(nearest, (vint)x & (one - 1));
+        sums[v] = (vint)x >> PNN_ESTIMATE_BITS;
     }
-    if (any_lane(nearest < 2 * PNN_ESTIMATE_MARGIN)) return false;
+    if (is_any_set(nearest < 2 * PNN_ESTIMATE_MARGIN)) return false;
+    const pnn_byte_output writing = binary->output.writing;
+    vbytes narrowed[2];
+    narrow_four(sums, writing.zero_point, writing.range.lowest, writing.range.highest, narrowed);
     UNROLL
-    for (size_t v = 0; v < ESTIMATED_VECTORS; v += 2)
-        store_centred(output + v * VECTOR, sums[v], sums[v + 1], BLOCK, binary->output.writing);
+    for (size_t i = 0; i < 2; i++) memcpy(output + i * BLOCK, &narrowed[i], BLOCK);
     return true;
 }
 

@@ -20,14 +20,6 @@ PNN_INLINE vint spilling_bits(vint quads) {
     return (vint)(((sums > 128) | (sums < -128)) & ~0xff);
 }
 
-PNN_INLINE bool is_any_set(vint bits) {
-    uint64_t words[sizeof bits / sizeof(uint64_t)], all = 0;
-    memcpy(words, &bits, sizeof bits);
-    UNROLL
-    for (size_t i = 0; i < PNN_COUNT(words); i++) all |= words[i];
-    return all != 0;
-}
-
 static size_t offsets_bytes(size_t channels) {
     return (pnn_divide_up(channels, VECTOR) + 1) * sizeof(uint32_t);
 }

@@ -38,6 +38,10 @@ PNN_INLINE vint nearest_steps(vfloat x) {
 PNN_INLINE vint min_ints(vint a, vint b) { return (vint)_mm512_min_epi32((__m512i)a, (__m512i)b); }
 PNN_INLINE vint max_ints(vint a, vint b) { return (vint)_mm512_max_epi32((__m512i)a, (__m512i)b); }
 
+PNN_INLINE bool is_any_set(vint bits) {
+    return _mm512_test_epi32_mask((__m512i)bits, (__m512i)bits) != 0;
+}
+
 /* For fewer than 64. Memory that a mask leaves out is not touched, and cannot fault. */
 PNN_INLINE uint64_t mask_of_first(size_t count) { return ~(UINT64_MAX << count); }
 

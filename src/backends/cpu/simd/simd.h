@@ -32,7 +32,7 @@
  *
  * An operation is added to every header, or here with a plain default. A header may also define:
  *
- *   HAS_MASKS           if it supplies copy_few, and the functions that are otherwise made of that
+ *   HAS_MASKS           if it supplies is_any_set, copy_few, and what is otherwise made of that
  *   HAS_LONG_PRODUCTS   if multiplying integers is so slow that a branch beside it is free
  *   HAS_RESCALERS       if it supplies vrescaler and its functions, and narrow_four
  *   NARROWER_ISA        a set with half the lanes, which the same processors have
@@ -54,6 +54,14 @@
 #define KERNEL(name) EXPAND_KERNEL(PNN_ISA, name)
 
 #ifndef HAS_MASKS
+PNN_INLINE bool is_any_set(vint bits) {
+    uint64_t words[LANES / 2], all = 0;
+    memcpy(words, &bits, sizeof words);
+    UNROLL
+    for (size_t i = 0; i < LANES / 2; i++) all |= words[i];
+    return all != 0;
+}
+
 /* These take less than a whole vector, and touch nothing more. Loads fill the rest with zeros. */
 
 PNN_INLINE vint load_some_bytes(const uint8_t *from, size_t count) {

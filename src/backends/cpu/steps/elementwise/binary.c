@@ -114,14 +114,18 @@ static size_t find_periodic_input(const pnn_broadcast *walk) {
     return periodic;
 }
 
-/* The factors must be small enough for an estimate to fit 32 bits. */
+/* The factors must be small enough for an estimate to fit 32 bits. A definition in floats strays
+ * further as they grow, so it allows half as much, and must not overflow. */
 static void allow_estimates(const pnn_node *node, pnn_binary *binary) {
-    if (binary->kind > PNN_SUBTRACT || binary->output.size != 1 || pnn_rounds_to_even(node) ||
+    if (binary->kind > PNN_SUBTRACT || binary->output.size != 1 ||
         pnn_node_integer(node, "shift_terms"))
         return;
     double first = (double)pnn_scale(pnn_input(node, 0), 0) / pnn_scale(pnn_output(node), 0);
     double second = (double)pnn_scale(pnn_input(node, 1), 0) / pnn_scale(pnn_output(node), 0);
-    if (first + second > 8) return;
+    const float *scales = binary->scaling.scales;
+    if (first + second > (pnn_rounds_to_even(node) ? 4 : 8) ||
+        !isfinite(256 * (scales[0] + scales[1])))
+        return;
     if (binary->kind == PNN_SUBTRACT) second = -second;
     binary->factors[0] = (int32_t)lround(ldexp(first, PNN_ESTIMATE_BITS));
     binary->factors[1] = (int32_t)lround(ldexp(second, PNN_ESTIMATE_BITS));
