@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -84,22 +84,32 @@ pnn_status pnn_make_folder(const char *path, pnn_error *error) {
     return PNN_OK;
 }
 
-pnn_status pnn_create_file(const char *path, FILE **file, pnn_error *error) {
-    *file = fopen(path, "we");
-    return *file ? PNN_OK : fail(error, "cannot create", path);
+/* Closes the file too. Passing `ulimit -f`, or writing to a pipe that has no reader, sends this
+ * thread a signal that kills by default. So those are held back, and any that is new is dropped. */
+static pnn_status write_stream(FILE *file, const char *name, pnn_contents contents,
+                               pnn_error *error) {
+    static const int deadly[] = {SIGXFSZ, SIGPIPE};
+    sigset_t held, before, pending;
+    sigemptyset(&held);
+    sigpending(&pending);
+    for (size_t i = 0; i < sizeof deadly / sizeof *deadly; i++)
+        if (!sigismember(&pending, deadly[i])) sigaddset(&held, deadly[i]);
+    pthread_sigmask(SIG_BLOCK, &held, &before);
+    contents.write(contents.source, file);
+    bool failed = ferror(file);
+    pnn_status status = fclose(file) != 0 || failed ? fail(error, "cannot write", name) : PNN_OK;
+    while (status != PNN_OK && sigtimedwait(&held, NULL, &(struct timespec){0}) > 0) continue;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return status;
 }
 
-pnn_status pnn_finish_file(FILE *file, const char *path, pnn_error *error) {
-    bool failed = ferror(file);
-    return fclose(file) != 0 || failed ? fail(error, "cannot write", path) : PNN_OK;
+pnn_status pnn_write_file(const char *path, pnn_contents contents, pnn_error *error) {
+    FILE *file = fopen(path, "we");
+    return file ? write_stream(file, path, contents, error) : fail(error, "cannot create", path);
 }
 
 pnn_status pnn_rewrite_file(int descriptor, const char *name, pnn_contents contents,
                             pnn_error *error) {
-    /* Writing past the limit raises SIGXFSZ, which kills by default. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && contents.length > limit.rlim_cur)
-        return pnn_fail_system(error, EFBIG, "cannot write", name);
     if (ftruncate(descriptor, 0) != 0 || lseek(descriptor, 0, SEEK_SET) != 0)
         return fail(error, "cannot empty", name);
     int own;
@@ -110,8 +120,7 @@ pnn_status pnn_rewrite_file(int descriptor, const char *name, pnn_contents conte
         close(own);
         return status;
     }
-    contents.write(contents.source, file);
-    return pnn_finish_file(file, name, error);
+    return write_stream(file, name, contents, error);
 }
 
 /* Between its opening and its locking, another writer may have finished the draft and renamed it.

@@ -17,16 +17,13 @@ void pnn_unmap_file(const void *data, size_t length);
 /* Makes a folder, and those above it, unless it is there. */
 PNN_CHECKED pnn_status pnn_make_folder(const char *path, pnn_error *error);
 
-PNN_CHECKED pnn_status pnn_create_file(const char *path, FILE **file, pnn_error *error);
-
-/* Closes the file, and fails if any write to it did. */
-PNN_CHECKED pnn_status pnn_finish_file(FILE *file, const char *path, pnn_error *error);
-
+/* The functions that take this fail if any of its writes does. They raise no SIGXFSZ or SIGPIPE. */
 typedef struct pnn_contents {
-    uint64_t length;
     void (*write)(const void *source, FILE *file);
     const void *source;
 } pnn_contents;
+
+PNN_CHECKED pnn_status pnn_write_file(const char *path, pnn_contents contents, pnn_error *error);
 
 /* Empties an open file, and writes it anew. */
 PNN_CHECKED pnn_status pnn_rewrite_file(int descriptor, const char *name, pnn_contents contents,

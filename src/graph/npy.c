@@ -1,12 +1,28 @@
 /* Version 1.0 of NumPy's format: a magic string, a length, a Python dictionary padded to 64 bytes,
  * and the elements. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/file.h"
 #include "base/sizes.h"
 #include "graph/types.h"
 
 enum { PREAMBLE_BYTES = 10 };
+
+typedef struct npy_file {
+    const char *header;
+    const void *data;
+    size_t count;
+    size_t size;
+} npy_file;
+
+static void write_parts(const void *source, FILE *file) {
+    const npy_file *whole = source;
+    size_t length = pnn_round_up(PREAMBLE_BYTES + strlen(whole->header) + 1, 64) - PREAMBLE_BYTES;
+    (void)fprintf(file, "\x93NUMPY%c%c%c%c%-*s\n", 1, 0, (int)(length % 256), (int)(length / 256),
+                  (int)length - 1, whole->header);
+    if (whole->data) (void)fwrite(whole->data, whole->size, whole->count, file);
+}
 
 pnn_status pnn_write_npy(const char *path, pnn_type type, const pnn_shape *shape, const void *data,
                          pnn_error *error) {
@@ -24,12 +40,6 @@ pnn_status pnn_write_npy(const char *path, pnn_type type, const pnn_shape *shape
                   size == 1 ? '|' : '<', pnn_type_name(type)[0], size);
     for (int i = 0; i < shape->rank; i++) pnn_error_append(&header, "%" PRId64 ",", shape->dims[i]);
     pnn_error_append(&header, ")}");
-    size_t length = pnn_round_up(PREAMBLE_BYTES + header.length + 1, 64) - PREAMBLE_BYTES;
-
-    FILE *file;
-    PNN_TRY(pnn_create_file(path, &file, error));
-    (void)fprintf(file, "\x93NUMPY%c%c%c%c%-*s\n", 1, 0, (int)(length % 256), (int)(length / 256),
-                  (int)length - 1, text);
-    if (data) (void)fwrite(data, size, (size_t)pnn_shape_elements(shape), file);
-    return pnn_finish_file(file, path, error);
+    npy_file whole = {text, data, (size_t)pnn_shape_elements(shape), size};
+    return pnn_write_file(path, (pnn_contents){write_parts, &whole}, error);
 }

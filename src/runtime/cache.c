@@ -220,7 +220,7 @@ static pnn_status write_file(const pnn_network *network, pnn_arena *temporary, p
         PNN_TRY(pnn_save_compiled(&network->program, network->backends.devices[i], temporary,
                                   &layout.compiled[i].data, &layout.compiled[i].bytes, error));
     lay_out(&layout, offsets);
-    pnn_contents contents = {layout.length, write_contents, &layout};
+    pnn_contents contents = {write_contents, &layout};
     const pnn_cache *cache = &network->cache;
     if (cache->descriptor)
         return pnn_rewrite_file(*cache->descriptor, descriptor_name, contents, error);

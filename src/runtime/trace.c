@@ -63,14 +63,10 @@ static void write_event(FILE *file, const pnn_step_info *step, pnn_step_time tim
     (void)fputs("]}}", file);
 }
 
-static pnn_status write_trace(const pnn_context *context, const char *path, pnn_error *error) {
+static void write_events(const void *source, FILE *file) {
+    const pnn_context *context = source;
     const pnn_step_time *times = pnn_context_profile(context);
-    if (!path || !times)
-        return pnn_fail(error, PNN_INVALID_ARGUMENT,
-                        "a trace needs a path, and a context that profiles and has run");
     const pnn_plan_info *plan = &context->instances[0]->plan->info;
-    FILE *file;
-    PNN_TRY(pnn_create_file(path, &file, error));
     (void)fputs("{\"displayTimeUnit\": \"ns\", \"traceEvents\": [", file);
     /* The steps that a stopped run never reached still have an earlier run's times, or none. */
     for (size_t i = 0; i < plan->step_count && times[i].start_ns >= (i ? times[i - 1].start_ns : 1);
@@ -79,7 +75,13 @@ static pnn_status write_trace(const pnn_context *context, const char *path, pnn_
         write_event(file, plan->steps[i], times[i]);
     }
     (void)fputs("\n]}\n", file);
-    return pnn_finish_file(file, path, error);
+}
+
+static pnn_status write_trace(const pnn_context *context, const char *path, pnn_error *error) {
+    if (!path || !pnn_context_profile(context))
+        return pnn_fail(error, PNN_INVALID_ARGUMENT,
+                        "a trace needs a path, and a context that profiles and has run");
+    return pnn_write_file(path, (pnn_contents){write_events, context}, error);
 }
 
 pnn_status pnn_context_write_trace(pnn_context *context, const char *path, pnn_error *error) {

@@ -208,6 +208,43 @@ TEST(full_disk_fails_a_dump_or_a_trace_and_the_context_goes_on) {
     remove_scratch_folder(&folder);
 }
 
+TEST(limit_on_size_and_a_broken_pipe_fail_a_dump_or_a_trace_without_a_signal) {
+    folder = scratch_folder();
+    session s = start_graph(square_graph(2), NULL);
+    RENEW_CONTEXT(&s, .dump_folder = folder.text, .profile = true);
+    float x[] = {2, 3}, y[2];
+    BIND_INPUT(&s, 0, x);
+    BIND_OUTPUT(&s, 0, y);
+    run(&s);
+    signal(SIGXFSZ, SIG_DFL);
+    signal(SIGPIPE, SIG_DFL);
+
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){10, usual.rlim_max}), 0);
+    pnn_status traced = pnn_context_write_trace(s.context, path_in(&folder, "trace").text, NULL);
+    pnn_status dumped = TRY_RUN(&s);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+    assert_int_equal(traced, PNN_SYSTEM_ERROR);
+    ASSERT_FAILS(dumped, PNN_SYSTEM_ERROR, "input_0", strerror(EFBIG));
+
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    close(ends[0]);
+    char name[32];
+    snprintf(name, sizeof name, "/proc/self/fd/%d", ends[1]);
+    run(&s);
+    ASSERT_FAILS(pnn_context_write_trace(s.context, name, why()), PNN_SYSTEM_ERROR,
+                 strerror(EPIPE));
+    close(ends[1]);
+
+    sigset_t blocked;
+    assert_int_equal(pthread_sigmask(SIG_BLOCK, NULL, &blocked), 0);
+    assert_false(sigismember(&blocked, SIGXFSZ) || sigismember(&blocked, SIGPIPE));
+    stop(&s);
+    remove_scratch_folder(&folder);
+}
+
 typedef struct runner {
     session s;
     arrays outputs;
