@@ -136,5 +136,5 @@ const pnn_backend pnn_cpu_backend = {
     .claim = claim,
     .pack = pack,
     .plan = plan,
-    .packing_version = 10,
+    .packing_version = 11,
 };

@@ -188,17 +188,23 @@ TEST(writer_that_is_overtaken_before_it_locks_writes_nothing) {
 
 /* ---- Other files ---- */
 
-TEST(full_disk_fails_a_dump_or_a_trace_and_the_context_goes_on) {
+static float roots[] = {2, 3}, squares[2];
+
+static session start_dumping(void) {
     folder = scratch_folder();
     session s = start_graph(square_graph(2), NULL);
     RENEW_CONTEXT(&s, .dump_folder = folder.text, .profile = true);
-    float x[] = {2, 3}, y[2];
-    BIND_INPUT(&s, 0, x);
-    BIND_OUTPUT(&s, 0, y);
+    BIND_INPUT(&s, 0, roots);
+    BIND_OUTPUT(&s, 0, squares);
+    return s;
+}
+
+TEST(full_disk_fails_a_dump_or_a_trace_and_the_context_goes_on) {
+    session s = start_dumping();
     arrange(1, fill_disk);
     ASSERT_FAILS(TRY_RUN(&s), PNN_SYSTEM_ERROR, "input_0", strerror(ENOSPC));
     run(&s);
-    ASSERT_FLOATS(y, 4, 9);
+    ASSERT_FLOATS(squares, 4, 9);
     path trace = path_in(&folder, "trace.json");
     arrange(1, fill_disk);
     ASSERT_FAILS(pnn_context_write_trace(s.context, trace.text, why()), PNN_SYSTEM_ERROR,
@@ -209,12 +215,7 @@ TEST(full_disk_fails_a_dump_or_a_trace_and_the_context_goes_on) {
 }
 
 TEST(limit_on_size_and_a_broken_pipe_fail_a_dump_or_a_trace_without_a_signal) {
-    folder = scratch_folder();
-    session s = start_graph(square_graph(2), NULL);
-    RENEW_CONTEXT(&s, .dump_folder = folder.text, .profile = true);
-    float x[] = {2, 3}, y[2];
-    BIND_INPUT(&s, 0, x);
-    BIND_OUTPUT(&s, 0, y);
+    session s = start_dumping();
     run(&s);
     signal(SIGXFSZ, SIG_DFL);
     signal(SIGPIPE, SIG_DFL);
